@@ -7,8 +7,9 @@ CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 CFLAGS ?= -O2 -g
 
-LIBRARIES := libbpf libxdp libmnl libpcap libarchive json-c libprotobuf-c zlib inih libmicrohttpd ncursesw \
-	lapacke
+LIBRARIES := libbpf libxdp libmnl libpcap libarchive json-c libprotobuf-c zlib inih ncursesw lapacke
+# Not linked: see user/service/http.c.
+LOADED_LIBRARIES := libmicrohttpd
 TOOLS = $(firstword $(CC)) $(CLANG) $(BPFTOOL) pkg-config protoc-c
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
@@ -51,7 +52,7 @@ programs: all $(TRAFFIC) $(TEST_PROGRAMS) $(BENCH_PROGRAMS)
 requirements:
 	@for tool in $(TOOLS); do \
 		command -v $$tool >/dev/null || lacks="$$lacks $${tool##*/}"; done; \
-	for library in $(LIBRARIES) $(LAB_LIBRARIES); do \
+	for library in $(LIBRARIES) $(LOADED_LIBRARIES) $(LAB_LIBRARIES); do \
 		pkg-config $$library 2>/dev/null || lacks="$$lacks $$library"; done; \
 	$(CC) $(CPPFLAGS) -include csv.h -E - </dev/null >/dev/null 2>&1 || lacks="$$lacks libcsv"; \
 	$(CC) $(CPPFLAGS) -include linear.h -E - </dev/null >/dev/null 2>&1 || lacks="$$lacks liblinear"; \

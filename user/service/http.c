@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "service/http.h"
 
+#include <dlfcn.h>
 #include <microhttpd.h>
 #include <poll.h>
 #include <string.h>
@@ -18,7 +19,33 @@ struct http {
 	void *context;
 };
 
-DEFINE_CLEANUP(struct MHD_Response *, MHD_destroy_response)
+/* Loaded on demand, because the GnuTLS that it brings would slow the start of every command. */
+#define MHD_LIBRARY "libmicrohttpd.so.12"
+#define MHD_CALLS(X)                   \
+	X(start_daemon)                \
+	X(stop_daemon)                 \
+	X(run)                         \
+	X(get_daemon_info)             \
+	X(get_timeout)                 \
+	X(create_response_from_buffer) \
+	X(add_response_header)         \
+	X(queue_response)              \
+	X(destroy_response)
+
+static struct {
+#define X(name) typeof(MHD_##name) *(name);
+	MHD_CALLS(X)
+#undef X
+} mhd;
+
+static int load_library(void)
+{
+	void *library = dlopen(MHD_LIBRARY, RTLD_NOW);
+
+#define X(name) &&(mhd.name = dlsym(library, "MHD_" #name))
+	return library MHD_CALLS(X) ? 0 : fail("cannot serve metrics: %s", dlerror());
+#undef X
+}
 
 static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *url,
 			      const char *method, const char *version, const char *upload,
@@ -42,14 +69,18 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
 		fputs("There is only GET /metrics.\n", out);
 	fclose(out);
 
-	scoped(MHD_destroy_responsep) struct MHD_Response *response =
-		MHD_create_response_from_buffer(len, page, MHD_RESPMEM_MUST_COPY);
+	struct MHD_Response *response =
+		mhd.create_response_from_buffer(len, page, MHD_RESPMEM_MUST_COPY);
 
 	if (!response)
 		return MHD_NO;
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
+	mhd.add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
 				"text/plain; version=0.0.4; charset=utf-8");
-	return MHD_queue_response(connection, status, response);
+
+	enum MHD_Result queued = mhd.queue_response(connection, status, response);
+
+	mhd.destroy_response(response);
+	return queued;
 }
 
 struct http *http_start(const union endpoint *endpoint, page_writer *write_page, void *context)
@@ -58,9 +89,11 @@ struct http *http_start(const union endpoint *endpoint, page_writer *write_page,
 	unsigned int flags = endpoint->any.sa_family == AF_INET6 ? MHD_USE_DUAL_STACK : 0;
 	uint16_t port = ntohs(endpoint->v4.sin_port);
 
+	if (load_library())
+		return NULL;
 	http->write_page = write_page;
 	http->context = context;
-	http->daemon = MHD_start_daemon(
+	http->daemon = mhd.start_daemon(
 		flags | MHD_USE_EPOLL, port, NULL, NULL, answer, http, MHD_OPTION_SOCK_ADDR,
 		&endpoint->any, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
 		MHD_OPTION_PER_IP_CONNECTION_LIMIT, MAX_CONNECTIONS_FROM_ONE,
@@ -70,7 +103,7 @@ struct http *http_start(const union endpoint *endpoint, page_writer *write_page,
 
 void http_stop(struct http *http)
 {
-	MHD_stop_daemon(http->daemon);
+	mhd.stop_daemon(http->daemon);
 	free(http);
 }
 
@@ -80,11 +113,11 @@ void http_serve(struct http *http, int milliseconds)
 	MHD_UNSIGNED_LONG_LONG wanted;
 
 	if (http) {
-		ready.fd = MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-		if (MHD_get_timeout(http->daemon, &wanted) == MHD_YES)
+		ready.fd = mhd.get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+		if (mhd.get_timeout(http->daemon, &wanted) == MHD_YES)
 			milliseconds = (int)MIN(wanted, (unsigned int)milliseconds);
 	}
 	poll(&ready, 1, milliseconds);
 	if (http)
-		MHD_run(http->daemon);
+		mhd.run(http->daemon);
 }
