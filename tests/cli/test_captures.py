@@ -116,14 +116,28 @@ def test_compression_is_told_by_content(xdpml, tmp_path, compress):
     some = ports(xdpml, "-", input=half)
     assert some == list(range(len(some))) and len(some) > 500 - 65536 / 300
 
+    (tmp_path / "half").write_bytes(half)
+    assert "cut off" in xdpml("features", tmp_path / "half").stderr
+    assert ports(xdpml, tmp_path / "half")[: len(some)] == some
 
-@pytest.mark.parametrize("packer", ["xz", "zstd"])
-def test_a_wrong_bit_in_compressed_data_is_an_error(xdpml, tmp_path, packer):
-    """Noise is stored as it is, so only the checksum can tell. docs/limits.md has gzip's case."""
-    plain = write_pcap(tmp_path / "plain", numbered(3, 3000))
+
+def test_joined_gzip_files_are_read_whole(xdpml, tmp_path):
+    plain = write_pcap(tmp_path / "plain", numbered(1000, 300)).read_bytes()
+    (tmp_path / "joined").write_bytes(gzip.compress(plain[:999]) + gzip.compress(plain[999:]))
+    assert ports(xdpml, tmp_path / "joined") == list(range(1000))
+
+
+@pytest.mark.parametrize("packer", ["gzip", "xz", "zstd"])
+@pytest.mark.parametrize("packets", [3, 100])
+def test_a_wrong_bit_in_compressed_data_is_an_error(xdpml, tmp_path, packer, packets):
+    """Noise is stored as it is, so only the checksum can tell."""
+    plain = write_pcap(tmp_path / "plain", numbered(packets, 3000))
     damaged = bytearray(subprocess.check_output([packer, "-c", plain]))
     damaged[len(damaged) // 2] ^= 1
-    xdpml.error("features", "-", input=bytes(damaged))
+    (tmp_path / "damaged").write_bytes(damaged)
+    assert "cut off" not in xdpml.error("features", tmp_path / "damaged")
+    if packer != "gzip":  # See docs/limits.md.
+        xdpml.error("features", "-", input=bytes(damaged))
 
 
 def test_zstd(xdpml, tmp_path):

@@ -8,20 +8,25 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 #include "base/error.h"
 
 struct stream_input {
 	int fd;
-	bool is_pipe;
+	/*
+	 * A file is read through zlib, which checks gzip's CRC as libarchive does not, and passes
+	 * all else on. NULL for a pipe, whose rows zlib would hold back until it had a full block.
+	 */
+	gzFile file;
 	bool at_end;
 	struct archive *archive;
 	struct buffer window;
 	uint8_t block[1 << 16];
 };
 
-/* Ours and not libarchive's, to tell a file that is cut short from one that is damaged. */
-static la_ssize_t read_block(struct archive *archive, void *context, const void **block)
+/* Ours and not libarchive's, to tell data that is cut short from data that is damaged. */
+static la_ssize_t read_pipe(struct archive *archive, void *context, const void **block)
 {
 	struct stream_input *input = context;
 	ssize_t got = read(input->fd, input->block, sizeof(input->block));
@@ -31,6 +36,22 @@ static la_ssize_t read_block(struct archive *archive, void *context, const void 
 	input->at_end = !got;
 	*block = input->block;
 	return got;
+}
+
+static la_ssize_t read_file(struct archive *archive, void *context, const void **block)
+{
+	struct stream_input *input = context;
+	int got = gzread(input->file, input->block, sizeof(input->block)), fault;
+
+	gzerror(input->file, &fault);
+	input->at_end = !got;
+	*block = input->block;
+	if (got > 0 || !fault)
+		return got;
+	archive_set_error(archive, errno, "%s",
+			  fault == Z_DATA_ERROR ? "the compressed data is damaged" :
+						  strerror(errno));
+	return -1;
 }
 
 static void stop(struct stream *stream)
@@ -62,7 +83,7 @@ struct stream *stream_open(const char *path)
 	stream->input = input;
 	stream->at = buffer_extend(&input->window, 1);
 	input->fd = take_descriptor(&fd);
-	input->is_pipe = !S_ISREG(status.st_mode);
+	input->file = S_ISREG(status.st_mode) ? gzdopen(input->fd, "r") : NULL;
 	input->archive = archive_read_new();
 	archive_read_support_filter_gzip(input->archive);
 	archive_read_support_filter_xz(input->archive);
@@ -70,8 +91,9 @@ struct stream *stream_open(const char *path)
 	archive_read_support_format_raw(input->archive);
 	archive_read_support_format_empty(input->archive);
 
-	int result = archive_read_open(input->archive, input, NULL, read_block, NULL) ?:
-			     archive_read_next_header(input->archive, &entry);
+	int result =
+		archive_read_open(input->archive, input, NULL, input->file ? read_file : read_pipe, NULL) ?:
+			archive_read_next_header(input->archive, &entry);
 
 	if (result < 0) {
 		stop(stream);
@@ -84,7 +106,10 @@ struct stream *stream_open(const char *path)
 void stream_close(struct stream *stream)
 {
 	archive_read_free(stream->input->archive);
-	close(stream->input->fd);
+	if (stream->input->file)
+		gzclose(stream->input->file);
+	else
+		close(stream->input->fd);
 	buffer_free(&stream->input->window);
 	free(stream->input);
 	free(stream->name);
@@ -124,5 +149,5 @@ bool stream_may_block(const struct stream *stream)
 {
 	struct pollfd readable = { .fd = stream->input->fd, .events = POLLIN };
 
-	return stream->input->is_pipe && stream->left < BUFSIZ && !poll(&readable, 1, 0);
+	return !stream->input->file && stream->left < BUFSIZ && !poll(&readable, 1, 0);
 }
