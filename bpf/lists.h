@@ -8,8 +8,6 @@
 #define RIVALS_TO_EVICT 32
 /* One for each length that an IPv6 prefix can have. */
 #define MAX_NESTED_PREFIXES 129
-/* Bogon lists have fe80::/10 and ff00::/8, and ::/0 has both. None of them means the link. */
-#define LINK_PREFIX_BITS 64
 /* The bits of `shared.lists` for ports and protocols. */
 #define NUMBER_TAGS(list) \
 	((1 << LIST_TAG(list, FIELD_COUNT)) - (1 << LIST_TAG(list, FIELD_SOURCE_PORT)))

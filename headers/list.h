@@ -32,6 +32,11 @@ enum list_field {
 #define LIST_TAG(list, field) ((list)*FIELD_COUNT + (field))
 #define LIST_TAG_BITS 32
 #define LIST_NUMBER_BITS 16
+/*
+ * No shorter entry denies neighbour discovery. Bogon lists have fe80::/10 and ff00::/8, and ::/0
+ * has both. None of them means the link.
+ */
+#define LINK_PREFIX_BITS 64
 
 struct list_key {
 	/* Of the tag and the value together. */

@@ -94,6 +94,30 @@ def test_p4runtime_says_what_the_commands_say(xdpml, tmp_path, options):
         assert files["retire0.txtpb"].count("DELETE") == files["entries.txtpb"].count("INSERT")
 
 
+@pytest.mark.parametrize(
+    ("entry", "wanted"),
+    [
+        ("sport:udp/123", {"ip_proto": 17, "has_ports": 1, "l4_sport": 123}),
+        ("dport:tcp/22", {"ip_proto": 6, "has_ports": 1, "l4_dport": 22}),
+        ("sport:53", {"has_ports": 1, "l4_sport": 53}),
+        ("proto:gre", {"ip_proto": 47}),
+        ("dst:10.0.0.0/8", {"ip_version": 4, "destination": 10 << 24}),
+        ("::/0", {"ip_version": 6}),
+    ],
+)
+def test_a_denial_matches_its_fields_and_spares_neighbour_discovery(xdpml, tmp_path, entry, wanted):
+    xdpml("export", "p4", SHIPPED, "--deny", entry, "-o", tmp_path)
+    files = contents(tmp_path)
+    _, keys = declared_tables(files["xdpml.p4"])[0x02000001]
+    names = re.findall(r"(\w+) : ternary", files["xdpml.p4"].split("table listed")[1])
+    words = re.search(r"set_listed (.*) =>", files["commands.txt"])[1].split()
+    matches = [[int(text, 0) for text in word.split("&&&")] for word in words]
+
+    assert all(mask < 2**bits for (_, mask), (_, bits) in zip(matches, keys, strict=True))
+    asked = {name: value for name, (value, mask) in zip(names, matches, strict=False) if mask}
+    assert asked == {**wanted, "is_neighbour_discovery": 0}
+
+
 @pytest.fixture(scope="module")
 def traffic():
     return scenes.customers(300), scenes.interleave(*[scenes.ntp_flood(100)] * 3)

@@ -112,11 +112,21 @@ def test_lists_upkeep_and_limits(xdpml, tmp_path):
         ipv6(UDP, udp(dport=547)),
         ipv4(ICMP, icmp(3, 4)),
         ipv6(ICMPV6, icmp(2)),
-        *(ipv6(ICMPV6, icmp(kind), ttl=255) for kind in range(133, 138)),
+        *(ipv6(ICMPV6, icmp(kind), ttl=255, src="fe80::1") for kind in range(133, 138)),
         *(ipv6(ICMPV6, icmp(kind), ttl=1) for kind in (130, 131, 132, 143)),
     ]
-    denied = [ipv4(UDP, udp(), src="10.2.0.1"), ipv4(UDP, udp(dport=6001))]
+    denied = [
+        ipv4(UDP, udp(), src="10.2.0.1"),
+        ipv4(UDP, udp(dport=6001)),
+        ipv4(UDP, udp(sport=123)),
+        ipv4(GRE, bytes(8)),
+        ipv6(UDP, udp(), src="fe80::1"),
+        ipv6(ICMPV6, icmp(135), ttl=255, src="fe80::bad"),
+    ]
     judged = [
+        ipv4(TCP, tcp(sport=123)),
+        ipv4(UDP, udp(dport=123)),
+        ipv4(UDP, udp(dport=GRE)),
         ipv6(UDP, udp(), src="::10.1.2.3"),
         ipv4(UDP, udp(sport=22), fragment=1),
         ipv4(UDP, udp(dport=547)),
@@ -126,6 +136,7 @@ def test_lists_upkeep_and_limits(xdpml, tmp_path):
     ]
     lists = ["--allow", "10.1.0.0/16,dst:2001:db8:5::/48,sport:22"]
     lists += ["--deny", "10.0.0.0/8,dport:6000-6002,10.0.0.0/8"]
+    lists += ["--deny", "sport:udp/123,proto:gre,fe80::/10,fe80::bad"]
     actions = [f"--action={name}=limit:1" for name in ("benign", "syn-flood", "amplification")]
     xdpml("export", "p4", SHIPPED, *lists, *actions, "-o", tmp_path)
     with bmv2.switch(tmp_path) as switch:
@@ -133,7 +144,7 @@ def test_lists_upkeep_and_limits(xdpml, tmp_path):
         counts = count_reasons(switch, tmp_path)
 
     assert out[: len(passing)] == [ethernet(packet) for packet in passing]
-    assert (counts["allowed"], counts["denied"], counts["upkeep"]) == (3, 2, len(passing) - 3)
+    assert (counts["allowed"], counts["denied"], counts["upkeep"]) == (3, 6, len(passing) - 3)
     assert counts["under_limit"] == len(out) - len(passing) > 0
     assert counts["over_limit"] == len(judged) - counts["under_limit"] > 0
 

@@ -1,11 +1,24 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "export/export.h"
 
+#include "base/quantity.h"
+#include "headers/limit.h"
+
 static const char *const encoding_names[ENCODING_COUNT] = {
 	[ENCODING_FEATURE] = "feature", [ENCODING_FLOAT32] = "float32",
 	[ENCODING_FLOAT64] = "float64", [ENCODING_CATEGORY] = "category",
 	[ENCODING_FIXED] = "fixed",
 };
+
+bool entry_spares_link(const struct list_key *key)
+{
+	return list_of_key(key) == LIST_DENY && key->bits - LIST_TAG_BITS < LINK_PREFIX_BITS;
+}
+
+uint32_t limit_burst(uint32_t rate)
+{
+	return (uint64_t)rate * LIMIT_BURST_NS / NS_PER_SECOND + !!rate;
+}
 
 void export_leave_out(struct export_job *job, const char *what)
 {

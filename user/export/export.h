@@ -19,6 +19,11 @@ struct export_job {
 	struct json_object *report;
 };
 
+/* Whether the entry leaves neighbour discovery alone, whatever else it matches. */
+bool entry_spares_link(const struct list_key *key);
+/* How many packets a limit passes at once. */
+uint32_t limit_burst(uint32_t rate);
+
 /* Says in the report that something which XDP does is not in the export. */
 void export_leave_out(struct export_job *job, const char *what);
 /* Writes inputs.json, which tells a sender how each value becomes a key, and names the classes. */

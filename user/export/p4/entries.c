@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* A device's entries: the model's, and those of the tables and meters in the templates. */
-#include "base/quantity.h"
 #include "export/p4/device.h"
 #include "export/p4/runtime.h"
 #include "headers/reason.h"
+#include "headers/wire.h"
 
 #define SECRET_WORDS 10
 
@@ -12,10 +12,30 @@ enum listed_key {
 	KEY_VERSION,
 	KEY_SOURCE,
 	KEY_DESTINATION,
+	KEY_PROTOCOL,
 	KEY_HAS_PORTS,
 	KEY_SPORT,
 	KEY_DPORT,
+	KEY_DISCOVERY,
 	LISTED_KEYS,
+};
+
+/* Where an entry's prefix goes, and the IP version or the protocol that it needs, if any. */
+static const struct listed_field {
+	enum listed_key key;
+	unsigned int bits, version, protocol;
+} listed_fields[FIELD_COUNT] = {
+	[FIELD_SOURCE_4] = { KEY_SOURCE, 32, .version = 4 },
+	[FIELD_SOURCE_6] = { KEY_SOURCE, ADDRESS_BITS, .version = 6 },
+	[FIELD_DESTINATION_4] = { KEY_DESTINATION, 32, .version = 4 },
+	[FIELD_DESTINATION_6] = { KEY_DESTINATION, ADDRESS_BITS, .version = 6 },
+	[FIELD_SOURCE_PORT] = { KEY_SPORT, LIST_NUMBER_BITS },
+	[FIELD_TCP_SOURCE_PORT] = { KEY_SPORT, LIST_NUMBER_BITS, .protocol = PROTO_TCP },
+	[FIELD_UDP_SOURCE_PORT] = { KEY_SPORT, LIST_NUMBER_BITS, .protocol = PROTO_UDP },
+	[FIELD_DESTINATION_PORT] = { KEY_DPORT, LIST_NUMBER_BITS },
+	[FIELD_TCP_DESTINATION_PORT] = { KEY_DPORT, LIST_NUMBER_BITS, .protocol = PROTO_TCP },
+	[FIELD_UDP_DESTINATION_PORT] = { KEY_DPORT, LIST_NUMBER_BITS, .protocol = PROTO_UDP },
+	[FIELD_PROTOCOL] = { KEY_PROTOCOL, LIST_NUMBER_BITS },
 };
 
 /* A template's table, whose action has one argument. It has no range keys, so no fields either. */
@@ -40,25 +60,26 @@ static void fill_and_free(struct runtime runtime, struct table *table, enum obje
 
 static void match_list_key(const struct list_key *key, struct match *matches)
 {
-	enum list_field field = key->tag % FIELD_COUNT;
-	bool is_port = field >= FIELD_SOURCE_PORT;
-	bool is_ipv6 = field == FIELD_SOURCE_6 || field == FIELD_DESTINATION_6;
-	unsigned int bits = is_port ? 16 : is_ipv6 ? ADDRESS_BITS : 32;
+	const struct listed_field *field = &listed_fields[key->tag % FIELD_COUNT];
 	unsigned int len = key->bits - LIST_TAG_BITS;
 	struct match prefix = { 0, len ? ~(unsigned __int128)0 << (ADDRESS_BITS - len) : 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(key->value); i++)
 		prefix.value = prefix.value << 32 | bpf_ntohl(key->value[i]);
-	prefix.value >>= ADDRESS_BITS - bits;
-	prefix.mask >>= ADDRESS_BITS - bits;
+	prefix.value >>= ADDRESS_BITS - field->bits;
+	prefix.mask >>= ADDRESS_BITS - field->bits;
 
-	if (is_port) {
+	matches[field->key] = prefix;
+	if (field->version)
+		matches[KEY_VERSION] = (struct match){ field->version, 0xf };
+	if (field->protocol)
+		matches[KEY_PROTOCOL] = (struct match){ field->protocol, UINT8_MAX };
+	/* A list keeps a protocol in 16 bits, and the key has 8. */
+	matches[KEY_PROTOCOL].mask &= UINT8_MAX;
+	if (field->key == KEY_SPORT || field->key == KEY_DPORT)
 		matches[KEY_HAS_PORTS] = (struct match){ 1, 1 };
-		matches[field == FIELD_SOURCE_PORT ? KEY_SPORT : KEY_DPORT] = prefix;
-	} else {
-		matches[KEY_VERSION] = (struct match){ is_ipv6 ? 6 : 4, 0xf };
-		matches[field < FIELD_DESTINATION_4 ? KEY_SOURCE : KEY_DESTINATION] = prefix;
-	}
+	if (entry_spares_link(key))
+		matches[KEY_DISCOVERY] = (struct match){ 0, 1 };
 }
 
 /* A switch refuses an entry that it has already, and a /0 reads the same in either direction. */
@@ -95,11 +116,11 @@ static void write_meters(struct runtime runtime, const struct device *device)
 		runtime_set_meter(runtime, "upkeep_meter", ID_UPKEEP_METER, i, UPKEEP_RATE,
 				  UPKEEP_RATE);
 	for (uint32_t i = 0; device_acts(device) && i < job->bundle->n_classes; i++) {
-		uint64_t rate = job->actions[i].rate;
+		uint32_t rate = job->actions[i].rate;
 
 		if (job->actions[i].kind == ACTION_LIMIT && rate)
 			runtime_set_meter(runtime, "class_meter", ID_CLASS_METER, i, rate,
-					  1 + rate * LIMIT_BURST_NS / NS_PER_SECOND);
+					  limit_burst(rate));
 	}
 }
 

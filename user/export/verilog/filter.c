@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "export/verilog/filter.h"
 
-#include "base/quantity.h"
 #include "export/verilog/blanks.h"
 #include "headers/limit.h"
 #include "headers/parse.h"
@@ -9,8 +8,6 @@
 
 /* Each entry is a comparator. */
 #define MAX_WIRED_ENTRIES 4096
-/* As in bpf/lists.h. */
-#define LINK_PREFIX_BITS 64
 
 EMBED_TEXT(filter_template, "user/export/verilog/templates/filter.v");
 EMBED_TEXT(parser_template, "user/export/verilog/templates/parser.v");
@@ -45,7 +42,7 @@ static void write_entry(FILE *out, const struct list_key *key)
 	enum list_field field = key->tag % FIELD_COUNT;
 	uint32_t bits = list_fields[field].bits, length = key->bits - LIST_TAG_BITS;
 
-	if (list_of_key(key) == LIST_DENY && length < LINK_PREFIX_BITS)
+	if (entry_spares_link(key))
 		fputs("!is_neighbour_discovery && ", out);
 	fprintf(out, "%s && (%s ^ %u'h", list_fields[field].condition, list_fields[field].signal,
 		bits);
@@ -158,12 +155,9 @@ static void write_actions(FILE *out, const void *context)
 			continue;
 		}
 		fprintf(out,
-			"  xdpml_bucket #(.CLOCK_HZ(CLOCK_HZ), .RATE(%u), .BURST(%llu)) limit_%u (\n"
+			"  xdpml_bucket #(.CLOCK_HZ(CLOCK_HZ), .RATE(%u), .BURST(%u)) limit_%u (\n"
 			"    .clk(clk), .rst_n(rst_n), .asked(is_judged && found == %u), .allows(passes[%u]));\n",
-			action.rate,
-			(unsigned long long)action.rate * LIMIT_BURST_NS / NS_PER_SECOND +
-				!!action.rate,
-			i, i, i);
+			action.rate, limit_burst(action.rate), i, i, i);
 	}
 }
 

@@ -150,6 +150,7 @@ struct packet_t {
     bit<128> source;
     bit<128> destination;
     bit<1> has_ports;
+    bit<1> is_neighbour_discovery;
 
     // How far the parser came.
     bit<16> ether_type;

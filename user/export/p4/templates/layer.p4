@@ -28,6 +28,7 @@
         {{packet}}.source = 0;
         {{packet}}.destination = 0;
         {{packet}}.has_ports = 0;
+        {{packet}}.is_neighbour_discovery = 0;
         {{packet}}.has_transport = 0;
         {{packet}}.broken = 0;
         {{packet}}.ether_type = 0;
@@ -52,9 +53,11 @@
             {{packet}}.ip_version : ternary;
             {{packet}}.source : ternary;
             {{packet}}.destination : ternary;
+            {{packet}}.ip_proto : ternary;
             {{packet}}.has_ports : ternary;
             {{packet}}.l4_sport : ternary;
             {{packet}}.l4_dport : ternary;
+            {{packet}}.is_neighbour_discovery : ternary;
         }
         actions = { set_{{in}}listed; }
         size = {{list size}};

@@ -30,6 +30,10 @@ control Finish(inout packet_t p, out bit<8> reason) {
             reason = UNDECIDED;
         }
 
+        if (p.ip_version == 6 && p.ip_proto == PROTO_ICMPV6 && p.ip_ttl == 255 &&
+            p.icmp_type >= 133 && p.icmp_type <= 137) {
+            p.is_neighbour_discovery = 1;
+        }
         p.payload_len = (bit<16>)(p.total_bytes - p.header_bytes);
         DROP_PADDING(0) DROP_PADDING(1) DROP_PADDING(2) DROP_PADDING(3)
         DROP_PADDING(4) DROP_PADDING(5) DROP_PADDING(6) DROP_PADDING(7)
@@ -51,7 +55,7 @@ control Screen(inout metadata_t meta) {
     bit<16> upkeep_kind = 0;
     bit<8> list_reason = UNDECIDED;
 
-    // The allow list's entries beat the deny list's.
+    // The allow list's entries beat the deny list's. Only one aimed at the link stops neighbour discovery.
 {{lists}}
 
     // What keeps a link and its addresses working passes, up to a generous rate for each kind.
