@@ -151,7 +151,7 @@ static int add_path(struct rounds *rounds, const struct via *via, struct descrip
 	*path = (struct path){ .hop = via->hop, .ifindex = device.index, .port = socket_port(fd) };
 	randombytes_buf(&path->session, sizeof(path->session));
 	if (needs_own_link(balancer, index) && attachment_check(device.name))
-		return fail("%s\n--learn-in user needs no program on the paths", error_message());
+		return fail_hint("--learn-in user needs no program on the paths");
 	return 0;
 }
 

@@ -18,7 +18,7 @@ int key_load(const char *path, struct sip_key *key)
 	struct stat status;
 
 	if (file_read(path, MAX_KEY_BYTES, &text))
-		return fail("%s\n" HOW_TO_MAKE, error_message());
+		return fail_hint(HOW_TO_MAKE);
 	if (!stat(path, &status) && status.st_mode & (S_IROTH | S_IWOTH))
 		return fail("%s: every user can get at this key, and steer traffic with it\n"
 			    "`chmod o= %s`",

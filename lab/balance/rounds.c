@@ -13,15 +13,16 @@
 #include "lab/common/counts.h"
 #include "xdp/kernel.h"
 
-static const char *const explanations[] = {
-	[PATH_SILENT] =
-		"no report has come\n"
-		"check that `xdpml-lab balance report` runs there, with the same key and port",
-	[PATH_DOWN] = "a link is down, or the hop is no neighbour on that interface",
-	[PATH_LOSING] =
-		"what XDP sends does not get to the reported queue\n"
-		"check the reporter's --queue; a veth's peer needs `ethtool -K PEER gro on`,\n"
-		"and a driver that cannot send for XDP needs --mode generic",
+static const struct {
+	const char *cause, *remedy;
+} explanations[] = {
+	[PATH_SILENT] = { "no report has come",
+			  "check that `xdpml-lab balance report` runs there, with the same key and port" },
+	[PATH_DOWN] = { "a link is down, or the hop is no neighbour on that interface",
+			"check `ip link` and `ip neighbour`" },
+	[PATH_LOSING] = { "what XDP sends does not get to the reported queue",
+			  "check the reporter's --queue; a veth's peer needs `ethtool -K PEER gro on`, "
+			  "and a driver that cannot send for XDP needs --mode generic" },
 };
 
 /* Whether frames can go to the hop. */
@@ -50,8 +51,8 @@ static void announce(const struct balancer *balancer, const struct path *path,
 		notice("%s is up", path_text(path).text);
 	else if (state != PATH_UP &&
 		 (is_starting ? balancer->round == balancer->timeout_rounds : changed))
-		warning("%s is %s: %s", path_text(path).text, path_state_names[state],
-			explanations[state]);
+		warning("%s is %s: %s\n%s", path_text(path).text, path_state_names[state],
+			explanations[state].cause, explanations[state].remedy);
 }
 
 static int judge_paths(struct rounds *rounds)

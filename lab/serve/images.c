@@ -49,18 +49,18 @@ static int read_pixel(const struct images *images, size_t column, uint8_t *pixel
 	if (table_number(images->table, column, &value))
 		return -1;
 	if (isnan(value))
-		return table_bad_cell(images->table, column, "is no grey\nevery pixel needs one");
+		return table_bad_cell(images->table, column, "is no grey; every pixel needs one");
 	/* Greys from 0 to 1 must not pass for a black image. */
 	if (value >= 0 && value <= white && (images->white || value == (int)value)) {
 		*pixel = (uint8_t)lrint(value * WHITE / white);
 		return 0;
 	}
 
-	autofree char *fault =
-		xasprintf("is not a %s from 0 to %g\n--white gives the value of white",
-			  images->white ? "number" : "whole number", white);
+	autofree char *fault = xasprintf("is not a %s from 0 to %g",
+					 images->white ? "number" : "whole number", white);
 
-	return table_bad_cell(images->table, column, fault);
+	table_bad_cell(images->table, column, fault);
+	return fail_hint("--white gives the value of white");
 }
 
 int images_next(struct images *images)

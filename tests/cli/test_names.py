@@ -20,7 +20,7 @@ NASTY = os.fsdecode(
     + b"\xff\xe0\x80\x9b\xed\xa0\x80\\"
 )
 CLASS, COLUMN, CATEGORY = (NASTY + end for end in ("*/ hit(3) \\", "c\\", "k\\"))
-UNSAFE = re.compile("[\0-\b\v-\x1f\x7f-\x9f\u2028-\u202e]|^ hit", re.MULTILINE)
+UNSAFE = re.compile("[\0-\b\v-\x1f\x7f-\x9f\u2028-\u202e]|^ +hit|^ +.x0d hit", re.MULTILINE)
 
 TABLE, MODEL, CAPTURE, PACKET_MODEL, SOURCE = (NASTY + end for end in "tmcps")
 LABELLED = ["--table", TABLE, "--label", "label"]
@@ -84,11 +84,23 @@ def test_terminal_and_json(run, report):
 
 @pytest.mark.parametrize(
     "words",
-    [["inspect", NASTY + "absent"], ["predict", MODEL, CAPTURE], ["run", TABLE, "--check"]],
+    [
+        ["inspect", NASTY + "absent"],
+        ["predict", MODEL, CAPTURE],
+        ["run", TABLE, "--check"],
+        ["compile", TABLE, "-o", "out"],
+        ["train", "--benign", "plain", "--attack", NASTY + "absent", "-o", "out"],
+    ],
     ids=lambda words: words[0],
 )
 def test_errors(run, words):
-    assert "\\x1b[2J" in run(*words, status=1)
+    assert "\\x0a\\x0d hit(2) \\x1b[2J" in run(*words, status=1)
+
+
+def test_a_message_keeps_its_own_lines(run):
+    fault, remedy = run("predict", MODEL, TABLE, "--without", NASTY, status=1).splitlines()
+    assert "there is no column" in fault
+    assert remedy.startswith("       the header")
 
 
 @pytest.mark.parametrize(

@@ -29,28 +29,81 @@ static void shorten(char out[MESSAGE_SIZE], const char *text)
 		snprintf(out, MESSAGE_SIZE, "%.*s...%.*s", kept, text, kept, text + len - kept);
 }
 
-void error_set(const char *format, ...)
+/* `format` has been checked where the caller wrote it. */
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+
+/*
+ * Formats it once more without the format's own newlines, which shows those that the arguments
+ * brought. They are a user's, and become \x0a, unless they are in a quotation of the last message.
+ */
+static char *format_lines(const char *format, va_list args)
+{
+	autofree char *flat_format = xstrdup(format);
+	int saved_errno = errno;
+	va_list again;
+
+	for (char *at = flat_format; (at = strchr(at, '\n'));)
+		*at = ' ';
+	va_copy(again, args);
+	autofree char *text = xvasprintf(format, args);
+	errno = saved_errno;
+	autofree char *flat = xvasprintf(flat_format, again);
+	va_end(again);
+
+	char *quotation = strstr(flat, message);
+	char *lines = xcalloc(strlen(text) + 1, strlen("\\x0a")), *end = lines;
+
+	if (quotation)
+		memset(quotation, ' ', strlen(message));
+	for (size_t i = 0; text[i]; i++)
+		end = flat[i] == '\n' ? stpcpy(end, "\\x0a") : mempcpy(end, text + i, 1);
+	errno = saved_errno;
+	return lines;
+}
+
+/* The arguments of the variadic function that it stands in, formatted. */
+#define FORMAT_LINES(format)                              \
+	({                                                \
+		va_list args;                             \
+		va_start(args, format);                   \
+		char *lines = format_lines(format, args); \
+		va_end(args);                             \
+		lines;                                    \
+	})
+
+static void keep(const char *first, const char *separator, const char *second)
 {
 	int saved_errno = errno;
-	va_list args;
+	autofree char *text = xasprintf("%s%s%s", first, separator, second);
 
-	/* An argument may be the old message. */
-	va_start(args, format);
-	autofree char *text = xvasprintf(format, args);
-	va_end(args);
 	shorten(message, text);
 	errno = saved_errno;
 }
 
+void error_set(const char *format, ...)
+{
+	autofree char *text = FORMAT_LINES(format);
+
+	error_restore(text);
+}
+
 void error_prefix(const char *format, ...)
 {
-	char context[MESSAGE_SIZE];
-	va_list args;
+	autofree char *context = FORMAT_LINES(format);
 
-	va_start(args, format);
-	vsnprintf(context, sizeof(context), format, args);
-	va_end(args);
-	error_set("%s: %s", context, message);
+	keep(context, ": ", message);
+}
+
+void error_add_line(const char *format, ...)
+{
+	autofree char *line = FORMAT_LINES(format);
+
+	keep(message, "\n", line);
+}
+
+void error_restore(const char *saved)
+{
+	keep(saved, "", "");
 }
 
 const char *error_message(void)
@@ -71,15 +124,17 @@ static void print_without_sigpipe(const char *line)
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-static void print_lines(const char *label, char *text)
+static void print_lines(const char *label, const char *lines)
 {
 	int indent = strlen(executable_name) + 2;
+	char text[MESSAGE_SIZE];
 
-	for (char *line, *first = text; (line = strsep(&text, "\n"));) {
+	shorten(text, lines);
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
 		autofree char *shown = text_printable(line);
 		autofree char *whole =
-			line == first ? xasprintf("%s: %s%s\n", executable_name, label, shown) :
-					xasprintf("%*s%s\n", indent, "", shown);
+			line == text ? xasprintf("%s: %s%s\n", executable_name, label, shown) :
+				       xasprintf("%*s%s\n", indent, "", shown);
 
 		print_without_sigpipe(whole);
 	}
@@ -87,35 +142,19 @@ static void print_lines(const char *label, char *text)
 
 void error_print(void)
 {
-	autofree char *text = xstrdup(message);
-
-	print_lines("", text);
-}
-
-static __attribute__((format(printf, 2, 0))) void say(const char *label, const char *format,
-						      va_list args)
-{
-	autofree char *whole = xvasprintf(format, args);
-	char text[MESSAGE_SIZE];
-
-	shorten(text, whole);
-	print_lines(label, text);
+	print_lines("", message);
 }
 
 void warning(const char *format, ...)
 {
-	va_list args;
+	autofree char *text = FORMAT_LINES(format);
 
-	va_start(args, format);
-	say("warning: ", format, args);
-	va_end(args);
+	print_lines("warning: ", text);
 }
 
 void notice(const char *format, ...)
 {
-	va_list args;
+	autofree char *text = FORMAT_LINES(format);
 
-	va_start(args, format);
-	say("", format, args);
-	va_end(args);
+	print_lines("", text);
 }

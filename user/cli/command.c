@@ -135,6 +135,16 @@ static int check_complete(const struct command *command, const struct parser *pa
 	return 0;
 }
 
+static int fail_with_usage(const struct command *command)
+{
+	autofree char *usage =
+		xasprintf("usage: %s %s %s", executable_name, command->name, command->usage);
+
+	for (char *rest = usage, *line; (line = strsep(&rest, "\n"));)
+		error_add_line("%s", line);
+	return -EXIT_USAGE;
+}
+
 int command_run(const struct command *command, char **words)
 {
 	scoped(parser_free) struct parser parser = { .next = words };
@@ -148,8 +158,7 @@ int command_run(const struct command *command, char **words)
 
 	if (parse_words(&parser, &operands) ||
 	    (!wants_help && check_complete(command, &parser, &operands)))
-		return fail_usage("%s\nusage: %s %s %s", error_message(), executable_name,
-				  command->name, command->usage);
+		return fail_with_usage(command);
 	if (!wants_help)
 		return command->run(&operands);
 	print_help(command, &parser);

@@ -140,7 +140,7 @@ static int run(const struct strings *operands)
 
 	if (own && detach_own(interface, own))
 		warning("%s: the filter stays attached: %s", interface, error_message());
-	return result ? fail("%s", cause) : 0;
+	return result ? fail_again(cause) : 0;
 }
 
 const struct command guard_command = {

@@ -89,11 +89,11 @@ static int bind_by_position(struct binding *binding)
 	    bind_in_order(binding, usable | 1 << COLUMN_EMPTY) == schema->n_inputs ||
 	    bind_in_order(binding, usable) == schema->n_inputs)
 		return 0;
-	return fail("%s: the table has %zu columns for the model's %zu inputs, and %s%s",
-		    binding->table->stream->name, count, schema->n_inputs,
-		    binding->table->layout.header.count ? "the model has no names to match" :
-							  "no header to match them by",
-		    count > schema->n_inputs ? "\nleave the others out with --without" : "");
+	error_set("%s: the table has %zu columns for the model's %zu inputs, and %s",
+		  binding->table->stream->name, count, schema->n_inputs,
+		  binding->table->layout.header.count ? "the model has no names to match" :
+							"no header to match them by");
+	return count > schema->n_inputs ? fail_hint("leave the others out with --without") : -1;
 }
 
 static bool shares_a_name(const struct binding *binding)

@@ -158,7 +158,7 @@ static int finish(struct capture *capture, enum frame_result result)
 		warning("%s: the capture is cut off after frame %s%s", stream->name,
 			text_count(capture->n_frames).text,
 			stream->state == STREAM_CUT ?
-				"\ndecompressing it first may recover up to 64 KiB more" :
+				"; decompressing it first may recover up to 64 KiB more" :
 				"");
 	if (capture->n_unknown)
 		return report_unknown_link(capture);
@@ -166,7 +166,7 @@ static int finish(struct capture *capture, enum frame_result result)
 		warning("%s: no frame is plain IPv4 or IPv6%s", stream->name,
 			capture->tunnels ?
 				"" :
-				"\nIP in MPLS or PPPoE needs --inside, or a model made with it");
+				"; IP in MPLS or PPPoE needs --inside, or a model made with it");
 	return 0;
 }
 

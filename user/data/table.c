@@ -201,9 +201,9 @@ int table_number(const struct table *table, size_t column, double *value)
 	/* Among strings, None is as often a value. */
 	if (number_is_missing(cell) || !strcmp(cell, "None"))
 		return 0;
-	return table_bad_cell(table, column,
-			      number_is_dressed(cell) ?
-				      "is not a plain number\nwrite numbers with one kind of "
-				      "decimal mark, and no thousands separators or units" :
-				      "is not a number");
+	if (!number_is_dressed(cell))
+		return table_bad_cell(table, column, "is not a number");
+	table_bad_cell(table, column, "is not a plain number");
+	return fail_hint(
+		"write numbers with one kind of decimal mark, and no thousands separators or units");
 }

@@ -55,10 +55,10 @@ static int add_category(struct loader *loader, size_t at)
 	long place = dictionary_find(&column->index, &column->categories, cell, false);
 
 	if (place < 0 && !number_is_missing(cell)) {
-		if (column->categories.count == MAX_CATEGORIES)
-			return table_bad_cell(loader->table, at,
-					      "is one category too many\n"
-					      "leave the column out with --without");
+		if (column->categories.count == MAX_CATEGORIES) {
+			table_bad_cell(loader->table, at, "is one category too many");
+			return fail_hint("leave the column out with --without");
+		}
 		place = (long)column->categories.count;
 		strings_add(&column->categories, cell);
 		column->has_value = true;

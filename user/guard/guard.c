@@ -205,7 +205,7 @@ static int claim(struct guard *guard)
 static int open_folder(struct guard *guard, const struct guard_options *options)
 {
 	if (folder_open(&guard->folder, options->state ?: GUARD_STATE_FOLDER, guard->interface))
-		return fail("%s\nchoose another folder for guard's state", error_message());
+		return fail_hint("choose another folder for guard's state");
 	return 0;
 }
 

@@ -4,23 +4,22 @@
 
 #define HEAD_BYTES 256
 
-#define PICKLE                                                                          \
-	"this is a Python pickle, which only Python can read\n"                         \
-	"load it in Python and save it again: save_model(\"model.json\") for XGBoost, " \
-	"booster_.save_model(\"model.txt\") for LightGBM, skl2onnx for scikit-learn"
-#define USE_SAVE_MODEL "\nsave the model with save_model(), not dump_model()"
-#define XGBOOST_DUMP \
-	"this is an XGBoost dump, which lacks the objective and base score" USE_SAVE_MODEL
-#define OLD_BINARY                              \
-	"this is XGBoost's old binary format\n" \
-	"load it in XGBoost 3.0 or older and save it again with save_model(\"model.json\")"
+#define PICKLE                                                                                  \
+	"a Python pickle, which only Python can read",                                          \
+		"load it in Python and save it again: save_model(\"model.json\") for XGBoost, " \
+		"booster_.save_model(\"model.txt\") for LightGBM, skl2onnx for scikit-learn"
+#define USE_SAVE_MODEL "save the model with save_model(), not dump_model()"
+#define XGBOOST_DUMP "an XGBoost dump, which lacks the objective and base score", USE_SAVE_MODEL
+#define OLD_BINARY                     \
+	"XGBoost's old binary format", \
+		"load it in XGBoost 3.0 or older and save it again with save_model(\"model.json\")"
 
 static const struct foreign {
 	/* How the file starts, and a word that must then be in its first lines. */
 	const char *start, *word;
-	const char *message;
+	const char *what, *remedy;
 } foreigners[] = {
-	{ "\x89XDPML", "", "this is an xdpml model already" },
+	{ "\x89XDPML", "", "an xdpml model already", "it needs no compiling" },
 	{ "\x80\x02", "", PICKLE },
 	{ "\x80\x03", "", PICKLE },
 	{ "\x80\x04", "", PICKLE },
@@ -32,9 +31,9 @@ static const struct foreign {
 	{ "bs64", "", OLD_BINARY },
 	{ "[", "\"nodeid\"", XGBOOST_DUMP },
 	{ "booster[", "", XGBOOST_DUMP },
-	{ "{", "\"num_tree_per_iteration\"", "this is a LightGBM dump" USE_SAVE_MODEL },
-	{ "CBM1", "", "this is a CatBoost model\nsave it with format=\"onnx\"" },
-	{ "version https://git-lfs", "", "this is a Git LFS pointer\nrun `git lfs pull`" },
+	{ "{", "\"num_tree_per_iteration\"", "a LightGBM dump", USE_SAVE_MODEL },
+	{ "CBM1", "", "a CatBoost model", "save it with format=\"onnx\"" },
+	{ "version https://git-lfs", "", "a Git LFS pointer", "run `git lfs pull`" },
 };
 
 static bool head_holds(const uint8_t *data, size_t len, const char *word)
@@ -63,10 +62,10 @@ int refuse_foreign(const uint8_t *data, size_t len)
 	if (!len)
 		return fail("the file is empty");
 	if (is_old_xgboost(data, len))
-		return fail(OLD_BINARY);
+		return fail("this is %s\n%s", OLD_BINARY);
 	for (const struct foreign *it = foreigners; it < foreigners + ARRAY_SIZE(foreigners); it++)
 		if (len >= strlen(it->start) && !memcmp(data, it->start, strlen(it->start)) &&
 		    head_holds(data, len, it->word))
-			return fail("%s", it->message);
+			return fail("this is %s\n%s", it->what, it->remedy);
 	return 0;
 }

@@ -127,7 +127,7 @@ static int fit_and_measure(struct job *job)
 	workers_run(job->workers, TASK_COUNT, run_task, job);
 	for (int task = 0; task < TASK_COUNT; task++)
 		if (job->errors[task])
-			return fail("%s", job->errors[task]);
+			return fail_again(job->errors[task]);
 	return 0;
 }
 

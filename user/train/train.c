@@ -33,12 +33,14 @@ static int check_corpus(const struct job *job)
 	const struct bundle *bundle = job->bundle;
 	autofree char *others = trainer_names(learns_anomalies, NULL);
 
-	if (bundle->n_classes < 2)
-		return fail(
-			"all the data is of class %s, and %s needs two classes to tell apart%s%s",
-			bundle->classes->name,
-			job->recipe.any_kind ? "a search" : job->recipe.trainer->name,
-			*others ? "\nthese models learn from benign data alone: " : "", others);
+	if (bundle->n_classes < 2) {
+		error_set("all the data is of class %s, and %s needs two classes to tell apart",
+			  bundle->classes->name,
+			  job->recipe.any_kind ? "a search" : job->recipe.trainer->name);
+		return *others ?
+			       fail_hint("these models learn from benign data alone: %s", others) :
+			       -1;
+	}
 	if (!bundle->schema.n_inputs)
 		return fail("no features are left to learn from");
 	if (job->recipe.max_fpr >= 0 && bundle_benign_class(bundle))

@@ -130,11 +130,9 @@ int list_keys_add_file(struct list_keys *keys, enum list list, const char *path,
 		const char *entry = text_strip(strsep(&line, "#;"), PADDING);
 
 		if (*entry && list_keys_add(keys, list, entry, destination)) {
-			autofree char *fault = xstrdup(error_message());
-
-			return fail(
-				"%s:%zu: %s\na line holds one entry; put # before a title or a remark",
-				path, lines.number, fault);
+			error_prefix("%s:%zu", path, lines.number);
+			return fail_hint(
+				"a line holds one entry; put # before a title or a remark");
 		}
 	}
 	return 0;

@@ -59,12 +59,8 @@ int blueprint_read(struct blueprint *blueprint, const char *folder)
 	struct mould *mould = &blueprint->mould;
 	bool sound = true;
 
-	if (file_read(path, MAX_BLUEPRINT_BYTES, &file)) {
-		autofree char *cause = xstrdup(error_message());
-
-		return fail("%s\n--update takes the folder of an export that had --headroom",
-			    cause);
-	}
+	if (file_read(path, MAX_BLUEPRINT_BYTES, &file))
+		return fail_hint("--update takes the folder of an export that had --headroom");
 
 	/* A byte order mark, if an editor left one, is not JSON. */
 	scoped(json_object_putp) struct json_object *root =

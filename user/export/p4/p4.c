@@ -83,11 +83,8 @@ static int check_fit(const struct plan *plan)
 
 		if (!switch_fits(&cost, plan->profile))
 			continue;
-
-		autofree char *cause = xstrdup(error_message());
-
-		return fail(
-			"%s\n%s", cause,
+		return fail_hint(
+			"%s",
 			cost.multiplies ?
 				"`xdpml distill` makes a tree that imitates the model" :
 				"try --devices N, --stages 20, or a smaller model from `xdpml distill`");
@@ -155,7 +152,7 @@ static int choose_program(struct plan *plan)
 
 	if (any_shape && (!try_style(plan, TREES_DEPTH) || !try_style(plan, TREES_MERGED)))
 		return 0;
-	return fail("%s", cause);
+	return fail_again(cause);
 }
 
 static int check_same_program(const struct device *device, const char *folder)

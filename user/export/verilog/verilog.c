@@ -21,9 +21,7 @@ static void sizes_free(struct sizes *sizes)
 
 static int refuse(const char *what, const char *remedy)
 {
-	autofree char *cause = xstrdup(error_message());
-
-	return fail("%s: %s\n%s", what, cause, remedy);
+	return fail("%s: %s\n%s", what, error_message(), remedy);
 }
 
 static int build(struct core *core)

@@ -179,7 +179,7 @@ int recordings_read(struct recordings *recordings, uint64_t seed, struct workers
 	workers_run(workers, recordings->count, read_task, &reading);
 	for (size_t i = recordings->count; i--;) {
 		if (errors[i])
-			error_set("%s", errors[i]);
+			error_restore(errors[i]);
 		free(errors[i]);
 	}
 	return reading.failed ? -1 : 0;
