@@ -52,12 +52,12 @@ __noinline int list_holds(const struct list_key *given, __u32 shortest)
 
 		if (!entry || entry->bits < LIST_TAG_BITS + shortest)
 			return false;
+		/* For the next turn: an expired prefix must not hide a shorter one. */
+		key.bits = entry->bits - 1;
 		if (likely(!entry->expires) || bpf_ktime_get_coarse_ns() < entry->expires) {
 			count_hit(&key, entry);
 			return true;
 		}
-		/* An expired prefix must not hide a shorter one. */
-		key.bits = entry->bits - 1;
 	}
 	return false;
 }
@@ -92,9 +92,9 @@ static __always_inline bool number_listed(__u32 tag, __u32 number)
 	if (!(READ_ONCE(shared.lists) >> tag & 1))
 		return false;
 
-	struct list_key key = { LIST_TAG_BITS + LIST_NUMBER_BITS,
-				tag,
-				{ bpf_htonl(number << LIST_NUMBER_BITS) } };
+	struct list_key key = { .bits = LIST_TAG_BITS + LIST_NUMBER_BITS,
+				.tag = tag,
+				.value = { bpf_htonl(number << LIST_NUMBER_BITS) } };
 
 	return list_holds(&key, 0);
 }

@@ -13,7 +13,7 @@
 #include "headers/workspace.h"
 
 /* Raise it when the layout or meaning of anything here, or in the headers above, changes. */
-#define FILTER_ABI 5
+#define FILTER_ABI 6
 
 /*
  * A class's counters and rate limit are in a slot, which keeps its name when the model changes.

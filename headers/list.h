@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: (GPL-2.0-only OR BSD-2-Clause) */
-/* The allow and deny lists. All of them are in one trie, and a key's first byte says which. */
+/* The allow and deny lists. All of them are in one trie, and a key's tag says which. */
 #pragma once
 
 #include "headers/feature.h"
@@ -44,7 +44,14 @@ struct list_key {
 	__u32 tag;
 	/* An address, or a port or protocol as 16 bits, in network order from the first byte. */
 	__be32 value[4];
+	__u32 padding;
 };
+
+/*
+ * The trie puts an entry right behind what follows `bits`. An atomic add to its hits that is not
+ * aligned faults on arm64, and may be a split lock on x86. The verifier does not notice.
+ */
+_Static_assert((sizeof(struct list_key) - sizeof(__u32)) % sizeof(__u64) == 0, "unaligned entries");
 
 /*
  * A look-up in a large trie waits for memory at each level. So the IPv4 addresses are cut into

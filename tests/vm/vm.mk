@@ -4,10 +4,10 @@ KERNELS := 6.1 6.12
 VERIFIER := tests/kernel/verifier
 CLANG_19_TEST := $(BUILD)/clang-19/$(VERIFIER)
 CLANG_19_FILTER := $(BUILD)/clang-19/user/xdp/program.o
-ARM64_TEST := $(BUILD)/arm64/$(VERIFIER)
+ARM64_TESTS := $(addprefix $(BUILD)/arm64/,$(VERIFIER) tests/kernel/lists)
 
 VM_TESTS := $(foreach test,tests/vm/live.sh tests/live/devices.sh kernel $(CLANG_19_TEST),$(KERNELS:=:$(test))) \
-	6.1-arm64:$(ARM64_TEST) $(KERNELS:=+hardened:$(VERIFIER).c) 6.1:tests/live/systemd.sh
+	$(ARM64_TESTS:%=6.1-arm64:%) $(KERNELS:=+hardened:$(VERIFIER).c) 6.1:tests/live/systemd.sh
 
 .PHONY: test-vm vm-programs vm-clang-19 vm-arm64 vm-kernels
 
@@ -30,4 +30,4 @@ vm-clang-19: programs
 vm-arm64:
 	root=$$(scripts/vm/fetch.sh 6.1-arm64)/root && \
 	$(MAKE) BUILD=$(BUILD)/arm64 CC=aarch64-linux-gnu-gcc CFLAGS="-O1 --sysroot=$$root" \
-		$(ARM64_TEST)
+		$(ARM64_TESTS)
