@@ -3,8 +3,8 @@
 #include <poll.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/json.h"
-#include "base/quantity.h"
 #include "base/socket.h"
 #include "base/stop.h"
 #include "cli/common/running.h"
@@ -12,7 +12,6 @@
 #include "lab/aggregate/roster.h"
 #include "lab/common/counts.h"
 #include "lab/common/options.h"
-#include "xdp/kernel.h"
 
 #define TICK_MS 100
 /* All workers' windows together fill half of a veth's ring, which leaves room for repeats. */

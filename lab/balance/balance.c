@@ -3,8 +3,8 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
-#include "base/quantity.h"
 #include "base/socket.h"
 #include "base/stop.h"
 #include "cli/common/running.h"

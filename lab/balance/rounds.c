@@ -4,14 +4,13 @@
 #include <net/ethernet.h>
 #include <string.h>
 
-#include "base/deadline.h"
+#include "base/clock.h"
 #include "base/endpoint.h"
 #include "base/error.h"
 #include "base/stop.h"
 #include "lab/balance/link.h"
 #include "lab/balance/status.h"
 #include "lab/common/counts.h"
-#include "xdp/kernel.h"
 
 static const struct {
 	const char *cause, *remedy;

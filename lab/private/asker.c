@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "lab/private/asker.h"
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "xdp/kernel.h"
 
 /* Fewer are not worth waking a thread for. */
 #define ROWS_PER_TASK 8

@@ -5,11 +5,9 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "base/deadline.h"
+#include "base/clock.h"
 #include "base/error.h"
-#include "base/quantity.h"
 #include "base/socket.h"
-#include "xdp/kernel.h"
 
 /* A request goes again after four round trips. The wait then doubles, up to SLOW_RETRY. */
 #define RETRY_TRIPS 4

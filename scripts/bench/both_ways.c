@@ -6,33 +6,25 @@
  * usage: both_ways FLOAT.bin TABLES.bin TABLE
  */
 #include <stdio.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "cpu/engine.h"
 #include "eval/source.h"
 #include "xdp/probe.h"
 
 struct timer {
-	double seconds;
+	double nanoseconds;
 	size_t rows;
 };
-
-static double cpu_seconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static void run_timed(struct engine *engine, struct batch *batch, struct timer *timer)
 {
 	/* Reading and the float model have pushed the tables out of the caches. */
 	engine_run(engine, batch);
-	timer->seconds -= cpu_seconds();
+	timer->nanoseconds -= cpu_nanoseconds();
 	engine_run(engine, batch);
-	timer->seconds += cpu_seconds();
+	timer->nanoseconds += cpu_nanoseconds();
 	timer->rows += batch->n_rows;
 }
 
@@ -59,7 +51,7 @@ static int compare(const struct bundle *real, const struct bundle *tables, const
 		}
 	}
 	fprintf(stderr, "{ \"in kernel\": %d, \"CPU ns\": %g }\n", probe != NULL,
-		timer.seconds * 1e9 / (double)MAX(timer.rows, 1));
+		timer.nanoseconds / (double)MAX(timer.rows, 1));
 	return n_rows;
 }
 

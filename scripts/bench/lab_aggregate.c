@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/quantity.h"
@@ -19,7 +20,6 @@
 #include "lab/aggregate/roster.h"
 #include "lab/aggregate/slot.h"
 #include "lib/xdpml.h"
-#include "xdp/kernel.h"
 
 #define BATCH 256
 #define MOST_SEGMENTS (UINT16_MAX / sizeof(struct chunk))

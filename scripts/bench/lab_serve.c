@@ -9,8 +9,8 @@
 #include <stdio.h>
 #include <sys/socket.h>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "base/quantity.h"
 #include "base/socket.h"
 #include "cpu/engine.h"
 #include "eval/source.h"

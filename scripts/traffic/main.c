@@ -5,9 +5,8 @@
 #include <pcap/pcap.h>
 #include <signal.h>
 #include <string.h>
-#include <time.h>
 
-#include "base/quantity.h"
+#include "base/clock.h"
 #include "cli/command.h"
 #include "headers/wire.h"
 #include "link.h"
@@ -73,14 +72,6 @@ static int write_file(struct mix *mix)
 	return pcap_dump_flush(file) ? fail("%s: %m", output) : 0;
 }
 
-static uint64_t clock_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
-
 static void stop(int signal)
 {
 	stopped = 1;
@@ -90,14 +81,14 @@ static int send_frames(struct mix *mix)
 {
 	static struct frame frames[LINK_BATCH];
 	autoclose int fd = link_open(interface);
-	uint64_t start = clock_ns(), made = 0, sent = 0, latest = 0;
+	uint64_t start = kernel_now(), made = 0, sent = 0, latest = 0;
 
 	if (fd < 0)
 		return -1;
 	signal(SIGINT, stop);
 	signal(SIGTERM, stop);
 	for (uint64_t now = 0; !stopped && made < count && now < duration_ns;
-	     now = clock_ns() - start) {
+	     now = kernel_now() - start) {
 		unsigned int n = 0;
 
 		latest = MAX(latest, now - MIN(due_ns(made), now));

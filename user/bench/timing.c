@@ -3,10 +3,9 @@
 
 #include <net/ethernet.h>
 #include <sys/mman.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "base/quantity.h"
 #include "cpu/engine.h"
 #include "data/tracker.h"
 #include "headers/tunnel.h"
@@ -17,14 +16,6 @@
 #define PACKETS_PER_US 10
 
 DEFINE_CLEANUP(struct replay_bpf *, replay_bpf__destroy)
-
-double cpu_nanoseconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return (double)now.tv_sec * NS_PER_SECOND + (double)now.tv_nsec;
-}
 
 static int compare_doubles(const void *a, const void *b)
 {

@@ -32,5 +32,3 @@ double timing_on_cpu(const struct frames *frames, const struct bundle *bundle,
 
 /* Reorders the values. */
 double median(double *values, size_t count);
-/* This thread's CPU time, which other work disturbs less than it does the wall clock. */
-double cpu_nanoseconds(void);

@@ -3,11 +3,10 @@
 
 #include <signal.h>
 
-#include "base/deadline.h"
+#include "base/clock.h"
 #include "cli/common/running.h"
 #include "guard/status.h"
 #include "xdp/attach.h"
-#include "xdp/kernel.h"
 #include "xdp/lists.h"
 
 static struct guard_options settings;

@@ -2,9 +2,8 @@
 #include "guard/defence.h"
 
 #include <math.h>
-#include <time.h>
 
-#include "base/quantity.h"
+#include "base/clock.h"
 #include "learn/addresses.h"
 
 #define LESSON_INTERVAL_NS NS_PER_SECOND
@@ -202,14 +201,6 @@ static bool lesson_is_due(const struct defence *defence, const struct sample *sa
 			LEAK_GROWTH * defence->leak + LEAK_NOISE * threshold);
 }
 
-static uint64_t cpu_time(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
-}
-
 enum defence_change defence_review(struct defence *defence, const struct baseline *baseline,
 				   const struct sample *sample, double threshold, uint64_t now)
 {
@@ -222,7 +213,7 @@ enum defence_change defence_review(struct defence *defence, const struct baselin
 	if (!lesson_is_due(defence, sample, threshold, now))
 		return DEFENCE_SAME;
 
-	uint64_t start = cpu_time();
+	double start = cpu_nanoseconds();
 	bool learned = learn(defence, baseline, sample, threshold, now);
 	bool retired = retire(defence, now);
 
@@ -231,6 +222,6 @@ enum defence_change defence_review(struct defence *defence, const struct baselin
 		choose_regulars(defence, baseline, sample, threshold);
 	defence->leak = leak_of(&defence->rules, sample);
 	defence->learned_at = now;
-	defence->rest_until = now + (1 + REST_RATIO) * (cpu_time() - start);
+	defence->rest_until = now + (uint64_t)((1 + REST_RATIO) * (cpu_nanoseconds() - start));
 	return learned ? DEFENCE_LEARNED : retired ? DEFENCE_RETIRED : DEFENCE_SAME;
 }

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "base/quantity.h"
 #include "headers/hash.h"
 #include "xdp/kernel.h"
 

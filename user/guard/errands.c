@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "guard/errands.h"
 
-#include <pthread.h>
-#include <signal.h>
-#include <string.h>
-
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/thread.h"
 
 #define MAX_WAITING 16
 
@@ -56,17 +53,10 @@ static void *work(void *context)
 struct errands *errands_start(const char *name)
 {
 	autofree struct errands *errands = xcalloc(1, sizeof(*errands));
-	sigset_t all, before;
 
 	*errands = (struct errands){ name, .lock = PTHREAD_MUTEX_INITIALIZER,
 				     .changed = PTHREAD_COND_INITIALIZER };
-	/* Signals are for the caller's thread, and a reader that has gone must not end it. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-	int error = pthread_create(&errands->thread, NULL, work, errands);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-
-	return error ? fail_null("cannot start a thread: %s", strerror(error)) : take(errands);
+	return thread_start(&errands->thread, work, errands) ? NULL : take(errands);
 }
 
 void errands_add(struct errands *errands, errand *run, void *job)

@@ -7,8 +7,8 @@
 #include <math.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "base/quantity.h"
 #include "guard/defence.h"
 #include "guard/enforcer.h"
 #include "guard/journal.h"

@@ -9,11 +9,10 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/quantity.h"
 #include "guard/errands.h"
-#include "xdp/kernel.h"
 
 #define CALL_SECONDS 30
 #define STOP_SECONDS 3

@@ -4,13 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/quantity.h"
 #include "data/pcapng_write.h"
 #include "guard/errands.h"
 #include "guard/handler.h"
-#include "xdp/kernel.h"
 
 struct journal {
 	const struct folder *folder;
@@ -140,7 +139,7 @@ static void write_entry(void *job, bool skipped)
 
 static void put_capture(struct buffer *out, const struct event *event, const struct period *period)
 {
-	uint64_t boot = event->time.tv_sec * NS_PER_SECOND + event->time.tv_nsec - kernel_now();
+	uint64_t boot = kernel_clock_offset();
 
 	pcapng_put_header(out, event->interface, TAP_HEADER_BYTES);
 	for (size_t i = 0; i < period->sample.count; i++) {

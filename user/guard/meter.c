@@ -3,10 +3,9 @@
 
 #include <string.h>
 
-#include "base/quantity.h"
+#include "base/clock.h"
 #include "learn/learn.h"
 #include "xdp/counters.h"
-#include "xdp/kernel.h"
 
 #define CALM_SAMPLES_A_SECOND 4000
 #define ALERT_SAMPLES_A_SECOND 20000

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "xdp/kernel.h"
 
 /* A copy, or NULL if there is none or it has expired. */

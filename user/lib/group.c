@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/quantity.h"
 #include "base/text.h"
 #include "lib/applicant.h"
 #include "lib/fixed.h"
 #include "lib/uplink.h"
 #include "lib/xdpml.h"
-#include "xdp/kernel.h"
 
 #define ROLL_CALL_INTERVAL (10 * NS_PER_MS)
 /* With no sum for so long, every open chunk is sent again, and the pause doubles. */

@@ -6,11 +6,10 @@
 #include <poll.h>
 #include <string.h>
 
-#include "base/deadline.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/socket.h"
-#include "xdp/kernel.h"
 
 #define MAX_BUNDLE_BYTES UINT16_MAX
 #define CHUNKS_PER_BUNDLE 32

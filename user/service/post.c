@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "service/post.h"
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "base/quantity.h"
 #include "service/apply.h"
 #include "service/compare.h"
 #include "service/second.h"
-#include "xdp/kernel.h"
 
 #define RETRY_INTERVAL (10 * NS_PER_SECOND)
 #define EVERYTHING (DIFFERS_IN_PROGRAM | DIFFERS_IN_LISTS)

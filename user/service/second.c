@@ -3,12 +3,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
 #include "base/error.h"
+#include "base/thread.h"
 #include "cpu/engine.h"
 
 #define POLL_MS 100
@@ -97,8 +96,6 @@ static int load_model(struct second *second, const struct filter *filter,
 
 static int start(struct second *second, const struct filter *filter)
 {
-	sigset_t all, before;
-
 	second->flows = area_map(filter->state_maps[PIECE_FLOWS],
 				 state_piece_bytes(&second->config, PIECE_FLOWS));
 	if (!second->flows)
@@ -106,13 +103,8 @@ static int start(struct second *second, const struct filter *filter)
 	second->ring = ring_buffer__new(second->ring_map, take_question, second, NULL);
 	if (!second->ring)
 		return fail("cannot read the filter's questions: %m");
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-	errno = pthread_create(&second->thread, NULL, work, second);
-	second->running = !errno;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return second->running ? 0 : fail("cannot start a thread: %m");
+	second->running = !thread_start(&second->thread, work, second);
+	return second->running ? 0 : -1;
 }
 
 struct second *second_start(const struct filter *filter, const struct bundle *bundle)

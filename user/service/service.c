@@ -3,10 +3,10 @@
 
 #include <signal.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/quantity.h"
 #include "base/stop.h"
 #include "service/http.h"
 #include "service/logins.h"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "train/workers.h"
 
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
+
+#include "base/thread.h"
 
 /* More gain little, and each has its own working memory. */
 #define MAX_DEFAULT_THREADS 8
@@ -55,21 +55,15 @@ static unsigned int usable_cpus(void)
 struct workers *workers_new(unsigned int n_threads)
 {
 	struct workers *workers = xcalloc(1, sizeof(*workers));
-	sigset_t all, before;
 
 	pthread_mutex_init(&workers->lock, NULL);
 	pthread_cond_init(&workers->posted, NULL);
 	pthread_cond_init(&workers->finished, NULL);
 	if (!n_threads)
 		n_threads = MIN(usable_cpus(), MAX_DEFAULT_THREADS);
-
-	/* Signals stay with the caller, which can then hold them off while it replaces a file. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
 	while (workers->n_helpers + 1 < MIN(n_threads, MAX_THREADS) &&
-	       !pthread_create(&workers->threads[workers->n_helpers], NULL, help, workers))
+	       !thread_start(&workers->threads[workers->n_helpers], help, workers))
 		workers->n_helpers++;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return workers;
 }
 

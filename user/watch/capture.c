@@ -8,14 +8,13 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/quantity.h"
 #include "base/stop.h"
 #include "cpu/engine.h"
 #include "data/pcapng_write.h"
 #include "xdp/counters.h"
-#include "xdp/kernel.h"
 
 #define STEP_MS 50
 /* A file waits in memory until it is whole. */

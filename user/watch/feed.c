@@ -3,8 +3,8 @@
 
 #include <poll.h>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "base/quantity.h"
 #include "base/stop.h"
 #include "xdp/counters.h"
 #include "xdp/tap.h"

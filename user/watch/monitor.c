@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "watch/monitor.h"
 
-#include "base/quantity.h"
-#include "xdp/kernel.h"
+#include "base/clock.h"
 #include "xdp/status.h"
 #include "xdp/tap.h"
 

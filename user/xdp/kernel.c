@@ -3,17 +3,14 @@
 
 #include <linux/capability.h>
 #include <linux/membarrier.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <xdp/libxdp.h>
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/quantity.h"
 
 #define COMPLAINT_PREFIX "Kernel error message: "
 /* Far longer than one poll of a receive queue. */
@@ -148,40 +145,4 @@ void kernel_wait_for_packets(void)
 	/* This is synchronize_rcu(), except with nohz_full, where it fails, and on one CPU. */
 	if (syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0))
 		usleep(LONGEST_POLL_US);
-}
-
-/* A time namespace shifts a process's clock, and not the one that programs read. */
-static uint64_t namespace_offset;
-
-static void read_namespace_offset(void)
-{
-	FILE *offsets = fopen("/proc/self/timens_offsets", "re");
-	char line[64], *end;
-
-	if (!offsets)
-		return;
-	/* The first line is "monotonic SECONDS NANOSECONDS". */
-	if (fgets(line, sizeof(line), offsets)) {
-		namespace_offset = strtoll(line + strcspn(line, " "), &end, 10) * NS_PER_SECOND;
-		namespace_offset += strtoull(end, NULL, 10);
-	}
-	fclose(offsets);
-}
-
-uint64_t kernel_now(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct timespec now;
-
-	pthread_once(&once, read_namespace_offset);
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec - namespace_offset;
-}
-
-uint64_t kernel_clock_offset(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec - kernel_now();
 }

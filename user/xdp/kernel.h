@@ -38,8 +38,3 @@ int object_set_value(struct bpf_object *object, const char *name, const void *va
 
 /* Returns once every packet that was being processed has left its program. */
 void kernel_wait_for_packets(void);
-
-/* The clock that the programs read. It stops while the machine is suspended. */
-uint64_t kernel_now(void);
-/* From that clock to the time of day. */
-uint64_t kernel_clock_offset(void);

@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "base/quantity.h"
 #include "xdp/kernel.h"
 
 #define READ_BATCH 4096

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <zlib.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "xdp/kernel.h"
 
 /* Without a class that says it is benign, any guess might drop the customers and pass the flood. */
 static int fill_in_actions(const struct bundle *bundle, struct action *actions)

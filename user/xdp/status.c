@@ -4,8 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "base/quantity.h"
-#include "xdp/kernel.h"
+#include "base/clock.h"
 
 static const char *const enforcement_names[] = {
 	[ENFORCING] = "enforcing",

@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "base/quantity.h"
 #include "xdp/kernel.h"
 
 #define MIN_RING_BYTES (256UL << 10)

@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "bench/timing.h"
 #include "scripts/traffic/frame.h"

@@ -3,10 +3,9 @@
 
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/json.h"
-#include "base/quantity.h"
 #include "service/session.h"
-#include "xdp/kernel.h"
 #include "xdp/lists.h"
 
 static struct strings files;

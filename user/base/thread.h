@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#pragma once
+
+#include <pthread.h>
+
+/*
+ * The thread gets no signals. They stay with the caller, which can then hold them off while it
+ * replaces a file, and a pipe whose reader has gone does not end the process.
+ */
+int thread_start(pthread_t *thread, void *(*run)(void *context), void *context);
