@@ -142,13 +142,14 @@ def test_each_export_has_a_secret_of_its_own(xdpml, tmp_path, traffic):
     folders = [tmp_path / name for name in ("first", "second", "update")]
     for folder in folders[:2]:
         xdpml("export", "p4", model, "--headroom", "10%", "-o", folder)
-    xdpml("export", "p4", model, "--update", folders[0], "-o", folders[2])
+    updated = xdpml("export", "p4", model, "--update", folders[0], "-o", folders[2]).stdout
     first, second, update = (
         re.findall(r"set_secrets (.*)", contents(folder)["commands.txt"]) for folder in folders
     )
 
     assert len({*first[0].split(), *second[0].split()}) == 20
     assert not update
+    assert "actions" in updated
     assert {path.stat().st_mode & 0o077 for path in folders[0].iterdir()} == {0}
     assert "only v1model" in xdpml.error("export", "p4", model, "--arch", "psa", "-o", tmp_path)
 

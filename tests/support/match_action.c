@@ -15,8 +15,11 @@
 #define NAME "%99[A-Za-z0-9_]"
 #define NONE SIZE_MAX
 
+/* Only products are wider than 64 bits, and no table has one. */
+typedef unsigned __int128 number;
+
 struct cell {
-	uint64_t value, mask;
+	number value, mask;
 	bool written;
 };
 
@@ -33,7 +36,7 @@ struct rules {
 struct term {
 	size_t cell;
 	unsigned int low;
-	uint64_t mask, constant;
+	number mask, constant;
 };
 
 struct statement {
@@ -52,10 +55,10 @@ struct machine {
 	long version;
 };
 
-static uint64_t ones(unsigned long bits)
+static number ones(unsigned long bits)
 {
-	assert_in_range(bits, 1, 64);
-	return UINT64_MAX >> (64 - bits);
+	assert_in_range(bits, 1, 128);
+	return ~(number)0 >> (128 - bits);
 }
 
 static size_t place_of(const struct strings *names, const char *name)
@@ -92,14 +95,14 @@ static void read_members(struct machine *machine, const char *opening, struct st
 }
 
 /* 9w12, m.a, (bit<9>)m.a or m.a[7:4]. P4 casts nothing by itself, so the width must be right. */
-static struct term read_term(const struct machine *machine, char **text, uint64_t width)
+static struct term read_term(const struct machine *machine, char **text, number width)
 {
 	struct term term = { NONE };
-	uint64_t cast = 0;
+	number cast = 0;
 	char name[100];
 
 	if (isdigit(**text)) {
-		assert_int_equal(ones(strtoul(*text, text, 10)), width);
+		assert_true(ones(strtoul(*text, text, 10)) == width);
 		term.constant = strtoull(*text + 1, text, 10);
 		assert_true(term.constant <= width);
 		return term;
@@ -120,7 +123,7 @@ static struct term read_term(const struct machine *machine, char **text, uint64_
 		term.mask = ones(high - term.low + 1);
 		++*text;
 	}
-	assert_int_equal(cast ?: term.mask, width);
+	assert_true((cast ?: term.mask) == width);
 	term.mask &= width;
 	return term;
 }
@@ -281,14 +284,14 @@ void machine_free(struct machine *machine)
 	free(machine);
 }
 
-static void store(struct cell *cell, uint64_t value)
+static void store(struct cell *cell, number value)
 {
 	assert_true(value <= cell->mask);
 	cell->value = value;
 	cell->written = true;
 }
 
-static uint64_t fetch(const struct cell *cell)
+static number fetch(const struct cell *cell)
 {
 	assert_true(cell->written);
 	return cell->value;
@@ -355,13 +358,13 @@ static void apply(struct machine *machine, const struct rules *table)
 		store(&machine->cells[table->results[i]], best[arguments + i]);
 }
 
-static uint64_t term_value(const struct machine *machine, struct term term)
+static number term_value(const struct machine *machine, struct term term)
 {
 	return term.cell == NONE ? term.constant :
 				   fetch(&machine->cells[term.cell]) >> term.low & term.mask;
 }
 
-static uint64_t calculate(char sign, uint64_t a, uint64_t b)
+static number calculate(char sign, number a, number b)
 {
 	switch (sign) {
 	case '+':

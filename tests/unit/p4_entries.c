@@ -226,6 +226,37 @@ static void test_products_of_wide_inputs(void **state)
 		      (struct p4_options){ arch_for(round) }, &random);
 }
 
+static void check_multiplied(struct bundle bundle, struct random *random)
+{
+	struct switch_cost cost;
+
+	assert_int_equal(pipeline_switch_cost(&bundle.pipeline, &cost), 0);
+	assert_true(cost.multiplies);
+	check(bundle, (struct p4_options){}, random);
+}
+
+static void test_large_matrices_are_multiplied_out(void **state)
+{
+	struct network_shape rectified = { 2, { 48, 48, 2 }, FUNCTION_IDENTITY, 32, 12 };
+	struct random random = { 12 };
+
+	check_multiplied(random_linear_bundle(40, 18, &random), &random);
+	check_multiplied(random_network(&rectified, &random), &random);
+}
+
+static void test_a_forest_past_any_metadata_shares_wider_keys(void **state)
+{
+	struct model_shape shape = { 200, 48, 14, 1, .columns = 5, .thresholds = 200 };
+	struct random random = { 13 };
+	struct bundle bundle = random_bundle(&shape, &random);
+	struct switch_cost cost;
+
+	assert_int_equal(pipeline_switch_cost(&bundle.pipeline, &cost), 0);
+	assert_true(cost.metadata_bits > MAX_METADATA_BITS);
+	assert_in_range(cost.key_bits, 200, 440);
+	check(bundle, (struct p4_options){}, &random);
+}
+
 static void test_lattices(void **state)
 {
 	struct random random = { 7 };
@@ -315,6 +346,8 @@ int main(void)
 		cmocka_unit_test(test_forests_with_too_many_tests_for_a_key),
 		cmocka_unit_test(test_every_kind_of_stage),
 		cmocka_unit_test(test_products_of_wide_inputs),
+		cmocka_unit_test(test_large_matrices_are_multiplied_out),
+		cmocka_unit_test(test_a_forest_past_any_metadata_shares_wider_keys),
 		cmocka_unit_test(test_lattices),
 		cmocka_unit_test(test_networks),
 		cmocka_unit_test(test_a_path_of_devices),

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "export/export.h"
 
+#include "base/error.h"
 #include "base/quantity.h"
+#include "describe/report.h"
 #include "headers/limit.h"
 
 static const char *const encoding_names[ENCODING_COUNT] = {
@@ -9,6 +11,14 @@ static const char *const encoding_names[ENCODING_COUNT] = {
 	[ENCODING_FLOAT64] = "float64", [ENCODING_CATEGORY] = "category",
 	[ENCODING_FIXED] = "fixed",
 };
+
+int check_limit(const char *resource, uint64_t need, uint64_t limit)
+{
+	if (need <= limit)
+		return 0;
+	return fail("it needs %s %s, and the limit is %s", text_count(need).text, resource,
+		    text_count(limit).text);
+}
 
 bool entry_spares_link(const struct list_key *key)
 {
@@ -68,6 +78,11 @@ void export_describe_inputs(struct export_job *job)
 		json_object_array_add(classes, json_text(bundle->classes[i].name));
 	json_put_number(root, "margin_scale", bundle->scoring.scale);
 	export_put_json(job, "inputs.json", root);
+}
+
+struct short_text export_count(struct json_object *report, const char *key)
+{
+	return text_count(report_count(report, key));
 }
 
 void export_job_free(struct export_job *job)

@@ -19,6 +19,8 @@ struct export_job {
 	struct json_object *report;
 };
 
+/* Fails with the resource, the need and the limit. */
+int check_limit(const char *resource, uint64_t need, uint64_t limit);
 /* Whether the entry leaves neighbour discovery alone, whatever else it matches. */
 bool entry_spares_link(const struct list_key *key);
 /* How many packets a limit passes at once. */
@@ -29,4 +31,6 @@ void export_leave_out(struct export_job *job, const char *what);
 /* Writes inputs.json, which tells a sender how each value becomes a key, and names the classes. */
 void export_describe_inputs(struct export_job *job);
 void export_put_json(struct export_job *job, const char *name, struct json_object *object);
+/* One of a report's counts, for people. */
+struct short_text export_count(struct json_object *report, const char *key);
 void export_job_free(struct export_job *job);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio_ext.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -11,21 +12,41 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+static ssize_t append_text(void *text, const char *data, size_t len)
+{
+	put_bytes(text, data, len);
+	return (ssize_t)len;
+}
+
+/* open_memstream() copies all that it holds each time it grows, and so needs twice the memory. */
 FILE *export_file(struct export_files *files, const char *name)
 {
 	struct export_file *file = xcalloc(1, sizeof(*file));
 
 	file->name = xstrdup(name);
-	file->stream = open_memstream(&file->text, &file->len);
+	file->stream =
+		fopencookie(&file->text, "w", (cookie_io_functions_t){ .write = append_text });
+	/* It fails only for lack of memory. */
+	if (!file->stream)
+		abort();
+	__fsetlocking(file->stream, FSETLOCKING_BYCALLER);
 	*append(files->items, files->count) = file;
 	return file->stream;
 }
 
 const char *export_file_text(const struct export_files *files, const char *name)
 {
-	for (size_t i = 0; i < files->count; i++)
-		if (!strcmp(files->items[i]->name, name) && !fflush(files->items[i]->stream))
-			return files->items[i]->text;
+	for (size_t i = 0; i < files->count; i++) {
+		struct export_file *file = files->items[i];
+
+		if (strcmp(file->name, name) != 0)
+			continue;
+		/* A zero byte after the end, which is no part of the file. */
+		fflush(file->stream);
+		put_bytes(&file->text, "", 1);
+		file->text.len--;
+		return (char *)file->text.data;
+	}
 	return NULL;
 }
 
@@ -43,8 +64,7 @@ static int write_then_rename(const struct export_files *files, const char *folde
 		strings_add(&paths, path);
 		if (file_check_replaceable(path))
 			return -1;
-		if (fflush(file->stream) || ferror(file->stream) ||
-		    file_replace(draft, file->text, file->len))
+		if (fflush(file->stream) || file_replace(draft, file->text.data, file->text.len))
 			return fail("%s: %m", path);
 	}
 	for (size_t i = 0; i < paths.count; i++)
@@ -87,7 +107,7 @@ void export_files_free(struct export_files *files)
 	for (size_t i = 0; i < files->count; i++) {
 		fclose(files->items[i]->stream);
 		free(files->items[i]->name);
-		free(files->items[i]->text);
+		buffer_free(&files->items[i]->text);
 		free(files->items[i]);
 	}
 	free(take(*files).items);

@@ -5,10 +5,11 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "base/bytes.h"
+
 struct export_file {
 	char *name;
-	char *text;
-	size_t len;
+	struct buffer text;
 	FILE *stream;
 };
 

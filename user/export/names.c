@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -34,6 +35,15 @@ char *names_add(struct names *names, const char *text)
 void names_free(struct names *names)
 {
 	distinct_free(&names->taken);
+}
+
+struct short_text feature_identifier(enum feature feature)
+{
+	struct short_text name;
+
+	snprintf(name.text, sizeof(name.text), "%s", feature_info[feature].name);
+	*strchrnul(name.text, '.') = '_';
+	return name;
 }
 
 char *input_identifier(const struct input *input)

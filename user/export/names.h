@@ -20,8 +20,9 @@ struct names {
 char *names_add(struct names *names, const char *text);
 void names_free(struct names *names);
 
-/* To give to names_add(): ip.len for the feature, and in_bytes for the column "bytes". Allocated.
- */
+/* ip_len for ip.len, as the templates have it. */
+struct short_text feature_identifier(enum feature feature);
+/* For names_add(): ip.len for the feature, and in_bytes for the column "bytes". Allocated. */
 char *input_identifier(const struct input *input);
 /* Users' text, fit to stand inside a one-line comment. Allocated. */
 char *comment_text(const char *text);

@@ -26,6 +26,15 @@ struct blank {
 	bool shown;
 };
 
+/* A blank's text, which lasts until the end of the block. */
+#define decimal(number) decimal_into((char[24]){}, number)
+
+static inline const char *decimal_into(char text[24], unsigned long long number)
+{
+	snprintf(text, 24, "%llu", number);
+	return text;
+}
+
 /* The list of blanks ends with an empty one. A first line with an SPDX tag is left out. */
 void template_write(FILE *out, const char *template, const struct blank *blanks,
 		    const void *context);

@@ -139,7 +139,7 @@ struct value value_negate(struct builder *builder, struct value value)
 	return negated;
 }
 
-static bool share_a_table(const struct builder *builder, struct value a, struct value b)
+bool share_a_table(const struct builder *builder, struct value a, struct value b)
 {
 	const struct field *fields = builder->program->fields;
 
@@ -162,71 +162,6 @@ struct value value_add(struct builder *builder, struct value a, struct value b, 
 			     .span = { a.span.lo + b.span.lo, a.span.hi + b.span.hi } };
 
 	return compute(builder, sum, OP_ADD, operand_of(a), operand_of(b), name);
-}
-
-static uint32_t depth_of(const struct builder *builder, struct value value)
-{
-	return builder->origins[value.field].depth;
-}
-
-static int compare_terms(const void *left, const void *right, void *context)
-{
-	const struct builder *builder = context;
-	const struct value *a = left, *b = right;
-	const struct field *fields = builder->program->fields;
-
-	return (int)depth_of(builder, *a) - (int)depth_of(builder, *b)	    ?:
-		       (int)(fields[a->field].step - fields[b->field].step) ?:
-		       (int)a->field - (int)b->field;
-}
-
-/* Leaves the terms that take an adder, earliest first, and gives the sum of the constant ones. */
-static int64_t gather_terms(struct builder *builder, struct values *terms, const char *name)
-{
-	int64_t constant = 0;
-	size_t kept = 0;
-
-	if (terms->count)
-		qsort_r(terms->items, terms->count, sizeof(*terms->items), compare_terms, builder);
-	for (size_t i = 0; i < terms->count; i++) {
-		struct value term = terms->items[i];
-
-		if (!span_extent(term.span) && !has_headroom(builder))
-			constant += term.span.lo;
-		else if (kept && share_a_table(builder, terms->items[kept - 1], term))
-			terms->items[kept - 1] = value_add(builder, terms->items[kept - 1], term,
-							   label("%s_term", name).text);
-		else
-			terms->items[kept++] = term;
-	}
-	terms->count = kept;
-	return constant;
-}
-
-/* Always adds the two that are ready first, as Huffman would, which takes the fewest stages. */
-struct value value_sum(struct builder *builder, struct values *terms, const char *name)
-{
-	int64_t constant = gather_terms(builder, terms, name);
-	size_t n_terms = terms->count, next_term = 0, next_sum = n_terms;
-
-	if (!n_terms)
-		return value_constant(builder, constant, name);
-	for (size_t i = 1; i < n_terms; i++) {
-		struct value pair[2];
-
-		for (int j = 0; j < 2; j++) {
-			bool sum_first = next_term == n_terms ||
-					 (next_sum < terms->count &&
-					  depth_of(builder, terms->items[next_sum]) <
-						  depth_of(builder, terms->items[next_term]));
-
-			pair[j] = terms->items[sum_first ? next_sum++ : next_term++];
-		}
-		values_add(terms,
-			   value_add(builder, pair[0], pair[1],
-				     i + 1 < n_terms ? label("%s_part%zu", name, i).text : name));
-	}
-	return value_plus(terms->items[terms->count - 1], constant);
 }
 
 static struct value with_base(struct builder *builder, struct value value, int64_t base)
@@ -253,6 +188,36 @@ struct value value_combine(struct builder *builder, enum opcode opcode, struct v
 	if (opcode == OP_MAX)
 		result.span.lo = MAX(a.span.lo, b.span.lo);
 	return result;
+}
+
+/* The product may take up to 128 bits. Its base has low bits, which must join it before the shift.
+ */
+struct value value_scale(struct builder *builder, struct value value, int64_t factor,
+			 unsigned int shift, const char *name)
+{
+	wide least = (wide)value.base * factor, most = (wide)value.span.hi * factor;
+	struct span span = { (int64_t)(least >> shift), (int64_t)(most >> shift) };
+	struct value scaled = { .base = span.lo, .span = span };
+	struct operand low = { NO_FIELD, .constant = least & all_ones(shift) };
+	unsigned int bits = bits_for(most - least + low.constant);
+
+	if (!span_extent(span))
+		return value_constant(builder, span.lo, name);
+
+	struct operation operation = { OP_MULTIPLY, .a = operand_of(value),
+				       .b = { NO_FIELD, .constant = factor } };
+
+	scaled.field = add_operation(builder, operation, bits,
+				     shift ? label("%s_product", name).text : name);
+	if (low.constant) {
+		operation = (struct operation){ OP_ADD, .a = operand_of(scaled), .b = low };
+		scaled.field =
+			add_operation(builder, operation, bits, label("%s_whole", name).text);
+	}
+	if (!shift)
+		return scaled;
+	return compute(builder, scaled, OP_COPY, (struct operand){ scaled.field, shift },
+		       no_operand, name);
 }
 
 struct value value_excess(struct builder *builder, struct value a, struct value b, const char *name)

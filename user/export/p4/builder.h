@@ -73,7 +73,8 @@ struct builder {
 	struct forest_tree merged_classes;
 	struct forest_stage merged_sums;
 	struct names field_names, table_names;
-	size_t cells, n_entries;
+	/* So far: values in columns, entries, and answers to trees' tests. */
+	size_t cells, n_entries, test_bits;
 	/* Set with the error. Building may go on until it is convenient to stop. */
 	bool failed;
 };
@@ -143,8 +144,8 @@ struct value value_constant(struct builder *builder, int64_t constant, const cha
 /* The same number in a field with another base, which is at most the least that it can be. */
 struct value value_rebase(struct builder *builder, struct value value, int64_t base);
 struct value value_negate(struct builder *builder, struct value value);
-/* Reorders the terms. */
-struct value value_sum(struct builder *builder, struct values *terms, const char *name);
+/* Whether both are columns of one table. */
+bool share_a_table(const struct builder *builder, struct value a, struct value b);
 struct value value_add(struct builder *builder, struct value a, struct value b, const char *name);
 /* OP_MIN, OP_MAX, or OP_MULTIPLY of two that are not negative. */
 struct value value_combine(struct builder *builder, enum opcode opcode, struct value a,
@@ -157,7 +158,17 @@ struct value value_slice(struct builder *builder, struct value value, unsigned i
 			 unsigned int bits, const char *name);
 struct value value_clamp(struct builder *builder, struct value value, struct span clamp,
 			 const char *name);
+/* value * factor >> shift, with a positive factor that goes into the program's text. */
+struct value value_scale(struct builder *builder, struct value value, int64_t factor,
+			 unsigned int shift, const char *name);
 uint32_t field_of_64_bits(struct builder *builder, struct value value, const char *name);
+
+/* sum.c */
+/* Reorders the terms. */
+struct value value_sum(struct builder *builder, struct values *terms, const char *name);
+/* Sets each output to its bias plus its terms, and frees them. */
+void finish_sums(struct builder *builder, const struct stage *stage, struct values *terms,
+		 const int64_t *bias);
 
 /* Each sets the registers that the stage writes. */
 typedef void stage_builder(struct builder *builder, const struct stage *stage);
@@ -170,19 +181,24 @@ static inline struct value stage_input(const struct builder *builder, const stru
 	return builder->registers[stage->inputs[i]];
 }
 
-/* "dense2_7" for output 7 of stage 2. */
+/* "dense2_7" for output 7 of stage 2, and "dense2_7_in3" for what input 3 adds to it. */
 struct label output_label(const struct builder *builder, const struct stage *stage, uint32_t i);
-/* Sets each output to its bias plus its terms, and frees them. */
-void finish_sums(struct builder *builder, const struct stage *stage, struct values *terms,
-		 const int64_t *bias);
+struct label term_label(const struct builder *builder, const struct stage *stage, uint32_t input,
+			uint32_t output);
 
 /* A forest and the decision after it, in one stage of tables and at most one of adders. */
 void build_merged(struct builder *builder, const struct stage *stage, const struct stage *decide);
 /* 1 if the decision's lead is at least `final_lead`, and else 0. */
 struct value build_sureness(struct builder *builder, const struct stage *decide);
 
-/* finish.c: drops what the verdict does not need, and encodes the tables. */
-void finish_program(struct builder *builder);
+/* box_entries.c */
+/* Fails once there are too many. */
+void count_entry(struct builder *builder);
+struct match match_anything(const struct builder *builder, struct key key);
 /* Adds entries that between them match each key in its set. An empty set matches anything. */
 void add_box_entries(struct builder *builder, struct table *table, const struct spans *sets,
 		     uint32_t priority, uint32_t row);
+
+/* After the last stage. The first calls the second. */
+void finish_program(struct builder *builder);
+void add_headroom(struct builder *builder);

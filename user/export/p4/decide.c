@@ -86,13 +86,11 @@ void build_decide(struct builder *builder, const struct stage *stage)
 {
 	autofree struct value *margins = xcalloc(stage->n_inputs, sizeof(*margins));
 	struct value *class = &builder->registers[stage->first_output];
-	const struct field *fields = builder->program->fields;
 	bool one_table = true;
 
 	for (uint32_t i = 0; i < stage->n_inputs; i++) {
 		margins[i] = margin_of(builder, stage, i);
-		one_table &= is_column(builder, margins[i]) &&
-			     fields[margins[i].field].step == fields[margins[0].field].step;
+		one_table &= share_a_table(builder, margins[0], margins[i]);
 	}
 
 	if (stage->n_inputs == 1)

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /*
- * A switch does not multiply, so products are looked up: whole for a narrow input, and else a
+ * Most switches do not multiply, so products are looked up: whole for a narrow input, and else a
  * byte at a time. A product is shifted as a whole, so the bits that the shift takes from the
  * bytes' products are summed apart, and their carry is added.
+ *
+ * Only a software switch has room for a large matrix, and there it is multiplied out.
  */
 #include "export/p4/builder.h"
 
 #define SLICE_BITS 8
 #define MAX_SLICES (64 / SLICE_BITS)
+/* In all tables so far. That is some 4,000 products, where a switch's metadata holds 300. */
+#define MAX_LOOKED_UP_CELLS (1U << 20)
 
 /* Cases whose values add up to the input. Gives how many. */
 static size_t slice_input(struct builder *builder, struct value input, struct cases *slices)
@@ -62,24 +66,60 @@ static void add_product(struct builder *builder, const struct cases *slices, siz
 				       shift, 0, label("%s_carry", name).text));
 }
 
+static void look_up_products(struct builder *builder, const struct stage *stage, uint32_t input,
+			     struct values *terms)
+{
+	const int64_t *weights = &stage->dense.weights[(size_t)input * stage->n_outputs];
+	struct cases slices[MAX_SLICES];
+	size_t n_slices = slice_input(builder, stage_input(builder, stage, input), slices);
+
+	for (uint32_t j = 0; j < stage->n_outputs && !builder->failed; j++)
+		if (weights[j] || has_headroom(builder))
+			add_product(builder, slices, n_slices, weights[j], stage->dense.shift,
+				    &terms[j], term_label(builder, stage, input, j).text);
+	while (n_slices)
+		cases_free(&slices[--n_slices]);
+}
+
+static void multiply_products(struct builder *builder, const struct stage *stage, uint32_t input,
+			      struct values *terms)
+{
+	const int64_t *weights = &stage->dense.weights[(size_t)input * stage->n_outputs];
+	struct value given = stage_input(builder, stage, input);
+	struct value plus = value_rebase(builder, given, given.span.lo);
+	struct value minus = value_negate(builder, given);
+
+	for (uint32_t j = 0; j < stage->n_outputs && !builder->failed; j++)
+		if (weights[j])
+			values_add(&terms[j],
+				   value_scale(builder, weights[j] > 0 ? plus : minus,
+					       llabs(weights[j]), stage->dense.shift,
+					       term_label(builder, stage, input, j).text));
+}
+
+/* In the tables that slice_input() would give. */
+static uint64_t count_cases(const struct builder *builder, struct value input)
+{
+	uint64_t extent = span_extent(input.span);
+
+	if (is_column(builder, input))
+		return builder->sheets[builder->program->fields[input.field].step].n_cases;
+	return extent >> SLICE_BITS ? howmany(bits_for(extent), SLICE_BITS) << SLICE_BITS :
+				      extent + 1;
+}
+
 void build_dense(struct builder *builder, const struct stage *stage)
 {
 	autofree struct values *terms = xcalloc(stage->n_outputs, sizeof(*terms));
+	uint64_t cells = builder->cells;
 
-	for (uint32_t i = 0; i < stage->n_inputs && !builder->failed; i++) {
-		const int64_t *weights = &stage->dense.weights[(size_t)i * stage->n_outputs];
-		struct cases slices[MAX_SLICES];
-		size_t n_slices = slice_input(builder, stage_input(builder, stage, i), slices);
+	for (uint32_t i = 0; i < stage->n_inputs; i++)
+		cells += count_cases(builder, stage_input(builder, stage, i)) * stage->n_outputs;
 
-		for (uint32_t j = 0; j < stage->n_outputs && !builder->failed; j++)
-			if (weights[j] || has_headroom(builder))
-				add_product(
-					builder, slices, n_slices, weights[j], stage->dense.shift,
-					&terms[j],
-					label("%s_in%u", output_label(builder, stage, j).text, i)
-						.text);
-		while (n_slices)
-			cases_free(&slices[--n_slices]);
-	}
+	/* With headroom no weight may be in the program's text. */
+	bool looks_up = cells <= MAX_LOOKED_UP_CELLS || has_headroom(builder);
+
+	for (uint32_t i = 0; i < stage->n_inputs && !builder->failed; i++)
+		(looks_up ? look_up_products : multiply_products)(builder, stage, i, terms);
 	finish_sums(builder, stage, terms, stage->dense.bias);
 }

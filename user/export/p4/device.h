@@ -57,9 +57,9 @@ const struct architecture *architecture_find(const char *name);
 struct short_text device_file(const struct device *device, const char *stem, const char *suffix);
 void device_write_program(const struct device *device);
 void device_write_entries(const struct device *device);
+/* Adds its resource estimate to the job's report. */
+void device_report(const struct device *device);
 
-/* The member of packet_t. */
-struct short_text feature_member(enum feature feature);
 bool device_reads(const struct device *device, enum feature feature);
 /* As STATE_ bits. An input that the model never looks at takes no registers. */
 uint32_t device_state(const struct device *device);

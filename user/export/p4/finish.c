@@ -1,75 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include <math.h>
+/* Drops what the verdict does not need, and encodes the tables. */
 #include <string.h>
 
 #include "export/p4/builder.h"
 #include "pipeline/box.h"
-
-static void count_entry(struct builder *builder)
-{
-	if (++builder->n_entries > MAX_SWITCH_ENTRIES)
-		builder_fail(builder, "its tables need more than the limit of %s entries",
-			     text_count(MAX_SWITCH_ENTRIES).text);
-}
-
-struct box_entry {
-	struct builder *builder;
-	struct table *table;
-	const struct spans *sets;
-	struct match *matches;
-	uint32_t priority, row;
-};
-
-static struct match match_anything(const struct builder *builder, struct key key)
-{
-	return (struct match){ 0, key.kind == MATCH_RANGE ?
-					  low_bits(builder->program->fields[key.field].bits) :
-					  0 };
-}
-
-/* Every way to pick a range, or a prefix, for each key from this one on. */
-static void multiply_out(const struct box_entry *entry, size_t at)
-{
-	struct builder *builder = entry->builder;
-	struct table *table = entry->table;
-
-	if (at == table->n_keys) {
-		count_entry(builder);
-		entries_add(&table->entries, entry->matches, at, entry->priority, entry->row);
-		return;
-	}
-
-	struct key key = table->keys[at];
-	uint64_t all = low_bits(builder->program->fields[key.field].bits);
-
-	if (!entry->sets[at].count) {
-		entry->matches[at] = match_anything(builder, key);
-		multiply_out(entry, at + 1);
-	}
-	for (size_t i = 0; i < entry->sets[at].count; i++) {
-		uint64_t lo = entry->sets[at].items[i].lo;
-		uint64_t hi = MIN((uint64_t)entry->sets[at].items[i].hi, all);
-
-		while (lo <= hi && !builder->failed) {
-			uint64_t size = UINT64_C(1) << (field_bits(hi - lo + 1) - 1);
-
-			size = key.kind == MATCH_RANGE ? hi - lo + 1 :
-							 MIN(size, lo ? lo & -lo : size);
-			entry->matches[at] =
-				(struct match){ lo, key.kind == MATCH_RANGE ? hi : all & -size };
-			multiply_out(entry, at + 1);
-			lo += size;
-		}
-	}
-}
-
-void add_box_entries(struct builder *builder, struct table *table, const struct spans *sets,
-		     uint32_t priority, uint32_t row)
-{
-	autofree struct match *matches = xcalloc(table->n_keys, sizeof(*matches));
-
-	multiply_out(&(struct box_entry){ builder, table, sets, matches, priority, row }, 0);
-}
 
 struct tree_walk {
 	struct builder *builder;
@@ -188,60 +122,6 @@ static void encode_table(struct builder *builder, struct table *table, const str
 	table->size = MAX(entries->count, 1);
 }
 
-/* A default action has no version, so it becomes the entry that all others beat. */
-static void add_version(struct builder *builder, struct table *table)
-{
-	scoped(entries_free) struct entries old = take(table->entries);
-	autofree struct key *keys = take(table->keys);
-	size_t n_keys = take(table->n_keys);
-	autofree struct match *matches = xcalloc(n_keys + 1, sizeof(*matches));
-
-	*append(table->keys, table->n_keys) = (struct key){ builder->program->version };
-	matches[0] = (struct match){ builder->options->version, 1 };
-	for (size_t i = 0; i < n_keys; i++) {
-		*append(table->keys, table->n_keys) = keys[i];
-		matches[i + 1] = match_anything(builder, keys[i]);
-	}
-	table->entries = NO_ENTRIES;
-	entries_add(&table->entries, matches, n_keys + 1, 1, old.default_row);
-	for (size_t i = 0; i < old.count; i++) {
-		memcpy(matches + 1, old.items[i].matches, n_keys * sizeof(*matches));
-		entries_add(&table->entries, matches, n_keys + 1, old.items[i].priority + 1,
-			    old.items[i].row);
-	}
-}
-
-/* Room for two models. What one tree or input needs today, any other may need tomorrow. */
-static void size_for_headroom(struct builder *builder)
-{
-	const struct switch_program *program = builder->program;
-	const struct mould *mould = builder->options->mould;
-	size_t most[2] = {};
-
-	for (int sizing = 0; sizing < 2; sizing++) {
-		for (uint32_t i = 0; i < program->n_steps; i++) {
-			struct table *table = program->steps[i].table;
-			size_t *need = &most[!!builder->sheets[i].tree];
-
-			if (!table || !table->n_results)
-				continue;
-			if (!sizing)
-				add_version(builder, table);
-			*need = MAX(*need, table->entries.count);
-			table->size =
-				2 * (size_t)ceil((double)*need * (1 + builder->options->headroom));
-			if (mould && i < mould->n_sizes)
-				table->size = mould->sizes[i];
-			if (table->n_keys == 1)
-				table->size = 2;
-			if (2 * table->entries.count > table->size)
-				builder_fail(builder,
-					     "table %s needs %zu entries, and has room for %zu",
-					     table->name, table->entries.count, table->size / 2);
-		}
-	}
-}
-
 static void mark_live(struct switch_program *program)
 {
 	autofree bool *needed = xcalloc(program->n_steps, sizeof(*needed));
@@ -283,5 +163,5 @@ void finish_program(struct builder *builder)
 		if (program->steps[i].table && program->steps[i].table->n_results)
 			encode_table(builder, program->steps[i].table, &builder->sheets[i]);
 	if (has_headroom(builder) && !builder->failed)
-		size_for_headroom(builder);
+		add_headroom(builder);
 }

@@ -4,34 +4,18 @@
  * bit for each test that a group of trees makes of it, so that a path is one ternary match.
  * Otherwise a path is a range of each code.
  */
+#include "export/p4/forest.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "export/p4/builder.h"
+#include "export/p4/schedule.h"
 
 #define TESTS_PER_FIELD 32
 /* Neighbouring trees share their tests up to this many, which fill two blocks of TCAM. */
 #define SHARED_TEST_BITS 88
 /* More tests than this make a key too wide for one stage's TCAM. */
 #define MAX_TEST_BITS 440
-
-/* The different tests of one input, and the fields that hold their answers. */
-struct tests {
-	const struct spans **sets;
-	size_t count;
-	struct values answers;
-};
-
-struct forest {
-	struct builder *builder;
-	const struct stage *stage;
-	/* How many trees, from the one that it was opened at, it serves. */
-	size_t n_trees;
-	/* For each input. NULL to match on codes. */
-	struct tests *tests;
-	/* For each input, in a field whose base is 0. */
-	struct value *codes;
-};
 
 static size_t find_test(struct tests *tests, const struct spans *set)
 {
@@ -52,7 +36,7 @@ static void drop_tests(struct forest *forest)
 	free(take(forest->tests));
 }
 
-static void forest_close(struct forest *forest)
+void forest_close(struct forest *forest)
 {
 	drop_tests(forest);
 	free(forest->codes);
@@ -110,7 +94,11 @@ static size_t add_tests(struct forest *forest, const struct tree *tree, size_t l
 /* Leaves `tests` NULL if the first tree has too many. Without ranges, codes cost more. */
 static void find_tests(struct forest *forest, const struct forest_tree *trees, size_t n_trees)
 {
-	size_t limit = forest->builder->options->has_ranges ? MAX_TEST_BITS : 16 * MAX_TEST_BITS;
+	struct builder *builder = forest->builder;
+	size_t limit = builder->options->has_ranges ? MAX_TEST_BITS : 16 * MAX_TEST_BITS;
+	/* Narrow keys save TCAM, which is no use once the answers overflow any switch's metadata.
+	 */
+	size_t shared = builder->test_bits <= MAX_METADATA_BITS ? SHARED_TEST_BITS : MAX_TEST_BITS;
 	size_t count = 0;
 
 	forest->tests = xcalloc(forest->stage->n_inputs, sizeof(*forest->tests));
@@ -118,16 +106,18 @@ static void find_tests(struct forest *forest, const struct forest_tree *trees, s
 	for (forest->n_trees = 0; forest->n_trees < n_trees; forest->n_trees++) {
 		const struct tree *tree = &trees[forest->n_trees].tree;
 
-		if (forest->n_trees && count + tree_leaves(tree) - 1 > SHARED_TEST_BITS)
+		if (forest->n_trees && count + tree_leaves(tree) - 1 > shared)
 			break;
 		count += add_tests(forest, tree, limit);
 	}
 	if (count > limit)
 		drop_tests(forest);
+	else
+		builder->test_bits += count;
 }
 
-static struct forest forest_open(struct builder *builder, const struct stage *stage,
-				 const struct forest_tree *trees, size_t n_trees)
+struct forest forest_open(struct builder *builder, const struct stage *stage,
+			  const struct forest_tree *trees, size_t n_trees)
 {
 	struct forest forest = { builder, stage, SIZE_MAX,
 				 .codes = xcalloc(stage->n_inputs, sizeof(struct value)) };
@@ -145,12 +135,7 @@ static struct forest forest_open(struct builder *builder, const struct stage *st
 	return forest;
 }
 
-static enum match_kind code_match(const struct builder *builder)
-{
-	return builder->options->has_ranges ? MATCH_RANGE : MATCH_TERNARY;
-}
-
-static uint32_t add_tree_table(struct forest *forest, const struct tree *tree, const char *name)
+uint32_t add_tree_table(struct forest *forest, const struct tree *tree, const char *name)
 {
 	struct builder *builder = forest->builder;
 	struct node_test *tests = xcalloc(tree->n_nodes, sizeof(*tests));
@@ -183,68 +168,9 @@ static uint32_t add_tree_table(struct forest *forest, const struct tree *tree, c
 	return step;
 }
 
-/* Entries that take a packet from `at` to its child, or leave it at a leaf. */
-static void add_level_entries(struct forest *forest, uint32_t step, const struct tree *tree,
-			      uint32_t at, bool is_root)
-{
-	struct builder *builder = forest->builder;
-	struct table *table = builder->program->steps[step].table;
-	autofree struct spans *sets = xcalloc(table->n_keys, sizeof(*sets));
-	const struct node *node = &tree->nodes[at];
-	struct span here = { at, at };
-
-	if (!is_root)
-		sets[0] = (struct spans){ &here, 1 };
-	add_box_entries(builder, table, sets, 1, node_is_leaf(node) ? at : node->inside + 1);
-	if (node_is_leaf(node))
-		return;
-	sets[add_key(builder, step, forest->codes[node->input].field, code_match(builder))] =
-		node->set;
-	add_box_entries(builder, table, sets, 2, node->inside);
-}
-
-/* Each level's table gives the next node. The cases of the last, which is returned, are leaves. */
-static uint32_t add_level_tables(struct forest *forest, const struct tree *tree, const char *name)
-{
-	struct builder *builder = forest->builder;
-	autofree uint32_t *levels = xcalloc(tree->n_nodes, sizeof(*levels));
-	uint32_t depth = tree_depth(tree), step = NO_STEP;
-
-	for (uint32_t level = 0; level < depth && !builder->failed; level++) {
-		struct value node = {};
-
-		if (level) {
-			scoped(cases_free) struct cases nodes = cases_new(builder, step);
-
-			for (size_t i = 0; i < nodes.count; i++)
-				nodes.values[i] = (int64_t)i;
-			node = add_column(builder, &nodes, label("%s_node%u", name, level).text,
-					  true);
-		}
-		step = add_table(builder, label("%s_level%u", name, level).text, tree->n_nodes);
-		if (level)
-			add_key(builder, step, node.field, MATCH_EXACT);
-		for (uint32_t i = 0; i < tree->n_nodes; i++) {
-			const struct node *at = &tree->nodes[i];
-
-			if (levels[i] != level || node_is_leaf(at))
-				continue;
-			levels[at->inside] = levels[at->inside + 1] = level + 1;
-			add_key(builder, step, forest->codes[at->input].field, code_match(builder));
-		}
-		for (uint32_t i = 0; i < tree->n_nodes; i++)
-			if ((levels[i] || !i) &&
-			    (levels[i] == level ||
-			     (levels[i] < level && node_is_leaf(&tree->nodes[i]))))
-				add_level_entries(forest, step, tree, i, !level);
-	}
-	return step;
-}
-
 /* A node that is no leaf never comes, and borrows a leaf's value so as not to widen the field. */
-static struct value add_leaf_column(struct builder *builder, uint32_t step,
-				    const struct forest_tree *tree, uint32_t output,
-				    const char *name, bool from_zero)
+struct value add_leaf_column(struct builder *builder, uint32_t step, const struct forest_tree *tree,
+			     uint32_t output, const char *name, bool from_zero)
 {
 	scoped(cases_free) struct cases leaves = cases_new(builder, step);
 
@@ -310,52 +236,4 @@ void build_forest(struct builder *builder, const struct stage *stage)
 		}
 	}
 	finish_sums(builder, stage, terms, trees->bias);
-}
-
-/* One table for all sums gives the class too, and saves the adders. */
-static bool merge_whole(struct builder *builder, struct merging *merging)
-{
-	struct forest_stage *groups = &builder->merged_sums;
-	scoped(merged_tree_free) struct forest_tree whole = {};
-	uint32_t leaves = tree_leaves(&builder->merged_classes.tree);
-
-	for (uint32_t i = 0; i < groups->n_trees; i++)
-		leaves += tree_leaves(&groups->trees[i].tree);
-	if (merge_sums(merging, &merging->forest->forest, leaves, &whole))
-		return false;
-	merged_trees_free(groups);
-	*append(groups->trees, groups->n_trees) = take(whole);
-	return true;
-}
-
-void build_merged(struct builder *builder, const struct stage *stage, const struct stage *decide)
-{
-	struct merging merging = { stage, builder->domains[builder->stage] };
-	struct forest_tree *classes = &builder->merged_classes;
-	bool with_sums = builder->options->with_margins || builder->options->final_lead;
-
-	if ((with_sums && merge_groups(&merging, &builder->merged_sums)) ||
-	    merge_classes(&merging, decide, classes)) {
-		builder->failed = true;
-		return;
-	}
-	if (with_sums) {
-		bool is_whole = merge_whole(builder, &merging);
-		struct stage sums = *stage;
-
-		sums.forest = builder->merged_sums;
-		sums.forest.bias = stage->forest.bias;
-		build_forest(builder, &sums);
-		if (is_whole) {
-			build_decide(builder, decide);
-			return;
-		}
-	}
-
-	/* Beside the sums, so that the class need not wait for them. */
-	scoped(forest_close) struct forest forest = forest_open(builder, stage, classes, 1);
-
-	builder->registers[decide->first_output] =
-		add_leaf_column(builder, add_tree_table(&forest, &classes->tree, "forest"), classes,
-				0, "class", true);
 }

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "export/p4/blueprint.h"
-#include "export/p4/report.h"
 
 #define MIN_LIST_SIZE 512
 /* Stages are scarcer than entries: each that is saved is worth this many times as many. */
@@ -134,6 +133,19 @@ static void merge_if_cheap(struct plan *plan)
 	switch_program_free(&merged.program);
 }
 
+/* By depth, every tree takes a table or more. */
+static bool depth_may_fit(const struct plan *plan)
+{
+	const struct pipeline *pipeline = &plan->job->bundle->pipeline;
+	uint64_t trees = 0;
+
+	for (uint32_t i = 0; i < pipeline->n_stages; i++)
+		if (pipeline->stages[i].kind == STAGE_FOREST)
+			trees += pipeline->stages[i].forest.n_trees;
+	return trees && (!plan->profile || trees <= (uint64_t)STAGE_TABLES * plan->profile->stages *
+							    plan->blueprint.devices);
+}
+
 /* Where trees by codes do not fit, another way may. The first refusal is the one to tell. */
 static int choose_program(struct plan *plan)
 {
@@ -150,7 +162,9 @@ static int choose_program(struct plan *plan)
 
 	autofree char *cause = xstrdup(error_message());
 
-	if (any_shape && (!try_style(plan, TREES_DEPTH) || !try_style(plan, TREES_MERGED)))
+	if (any_shape && depth_may_fit(plan) && !try_style(plan, TREES_DEPTH))
+		return 0;
+	if (any_shape && !try_style(plan, TREES_MERGED))
 		return 0;
 	return fail_again(cause);
 }
@@ -197,20 +211,23 @@ static int write_device(struct plan *plan, uint32_t number)
 	if (device.is_update && check_same_program(&device, plan->options->update))
 		return -1;
 	device_write_entries(&device);
-	report_device(&device);
+	device_report(&device);
 	return 0;
 }
 
 static int lay_out(struct plan *plan)
 {
 	const struct p4_options *options = plan->options;
-	const struct export_job *job = plan->job;
+	struct export_job *job = plan->job;
 
 	if (options->update) {
 		if (job->lists.count)
 			return fail("an update leaves the lists as they are on the switch");
 		if (blueprint_read(&plan->blueprint, options->update))
 			return -1;
+		if (job->actions)
+			export_leave_out(job,
+					 "the classes' actions, which stay those on the switch");
 		plan->blueprint.version ^= 1;
 		return 0;
 	}

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Fills in the templates: what goes around the model, and the headers that enter and leave it. */
-
 #include "base/error.h"
-#include "export/names.h"
 #include "export/p4/device.h"
 #include "export/template.h"
 #include "headers/reason.h"
@@ -139,7 +137,8 @@ static void write_loads(FILE *out, const void *context)
 			fprintf(out, "hdr.row.%s[%u:0];\n", field->name, field->bits - 1);
 		} else {
 			fprintf(out, "meta.packet.%s;\n",
-				feature_member(device->job->bundle->schema.inputs[i].feature).text);
+				feature_identifier(device->job->bundle->schema.inputs[i].feature)
+					.text);
 		}
 	}
 }
@@ -182,10 +181,9 @@ static void write_keep(FILE *out, const void *context)
 		strings_add(&tests, label("packets == %u", phases->packets[i]).text);
 
 	autofree char *at_phase = strings_join(&tests, " || ");
-	struct label margins = label("%u", program->n_margins);
 	const struct blank blanks[] = {
 		{ "margins", .shown = program->n_margins },
-		{ "margin count", margins.text },
+		{ "margin count", decimal(program->n_margins) },
 		{ "at phase", at_phase },
 		{ "running version", program->version == NO_FIELD ? "0" : "meta.model.version" },
 		{ "sure field", program->fields[program->sure].name },
@@ -200,9 +198,6 @@ void device_write_program(const struct device *device)
 {
 	const struct switch_program *program = device->program;
 	struct export_job *job = device->job;
-	struct label number = label("%u", device->number), count = label("%u", device->count),
-		     classes = label("%u", job->bundle->n_classes),
-		     upkeep_kinds = label("%u", device_upkeep_kinds(device));
 	uint32_t state = device_state(device), tunnels = device_tunnels(device);
 	bool phases = device_has_phases(device);
 	const struct blank blanks[] = {
@@ -245,10 +240,10 @@ void device_write_program(const struct device *device)
 		{ "gap mean", .shown = device_reads(device, FEATURE_FLOW_GAP_MEAN) },
 
 		{ "architecture", device->architecture->name },
-		{ "device", number.text },
-		{ "devices", count.text },
-		{ "class count", classes.text },
-		{ "upkeep kinds", upkeep_kinds.text },
+		{ "device", decimal(device->number) },
+		{ "devices", decimal(device->count) },
+		{ "class count", decimal(job->bundle->n_classes) },
+		{ "upkeep kinds", decimal(device_upkeep_kinds(device)) },
 		{ "class field", program->fields[program->class].name },
 
 		{ "reasons", .write = write_reasons },

@@ -11,15 +11,6 @@ struct packet_layer {
 	const char *packet;
 };
 
-struct short_text feature_member(enum feature feature)
-{
-	struct short_text member;
-
-	snprintf(member.text, sizeof(member.text), "%s", feature_info[feature].name);
-	*strchrnul(member.text, '.') = '_';
-	return member;
-}
-
 bool device_reads(const struct device *device, enum feature feature)
 {
 	const struct schema *schema = &device->job->bundle->schema;
@@ -48,7 +39,7 @@ void write_feature_fields(FILE *out, const void *context)
 {
 	for (int i = 0; i < count_features(context); i++)
 		fprintf(out, "    bit<%u> %s;\n", field_bits(feature_info[i].max),
-			feature_member(i).text);
+			feature_identifier(i).text);
 }
 
 static void write_feature_zeros(FILE *out, const void *context)
@@ -56,7 +47,7 @@ static void write_feature_zeros(FILE *out, const void *context)
 	const struct packet_layer *layer = context;
 
 	for (int i = 0; i < count_features(layer->device); i++)
-		fprintf(out, "        %s.%s = 0;\n", layer->packet, feature_member(i).text);
+		fprintf(out, "        %s.%s = 0;\n", layer->packet, feature_identifier(i).text);
 }
 
 static void write_layer(FILE *out, const struct device *device, const char *part, bool inner)
@@ -64,7 +55,6 @@ static void write_layer(FILE *out, const struct device *device, const char *part
 	struct packet_layer layer = { device, inner ? "meta.inner" : "meta.packet" };
 	enum object_id list = inner ? ID_INNER_LISTED : ID_LISTED;
 	struct label table = label("0x%08x", TABLE_ID + list),
-		     size = label("%u", device->list_size),
 		     action = label("0x%08x", ACTION_ID + list);
 	bool opens = !inner && device_opens_tunnels(device);
 	const struct blank blanks[] = {
@@ -86,7 +76,7 @@ static void write_layer(FILE *out, const struct device *device, const char *part
 					   "parse_payload" },
 		{ "list id", table.text },
 		{ "list action id", action.text },
-		{ "list size", size.text },
+		{ "list size", decimal(device->list_size) },
 		{ "feature zeros", .write = write_feature_zeros },
 		{},
 	};

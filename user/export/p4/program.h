@@ -78,8 +78,7 @@ struct step {
 	/* NULL for an operation. */
 	struct table *table;
 	struct operation operation;
-	/* The stages of the switch that it takes, from 1. 0 if the verdict does not depend on it.
-	 */
+	/* The switch's stages that it takes, from 1. 0 if the verdict does not depend on it. */
 	uint32_t first_stage, last_stage;
 };
 
@@ -98,7 +97,7 @@ struct switch_program {
 	uint32_t n_margins;
 	/* With headroom, the first key of every table. Else NO_FIELD. */
 	uint32_t version;
-	/* With spares. */
+	/* With headroom, how many trees there is room for. */
 	uint32_t n_trees;
 };
 
@@ -129,8 +128,7 @@ struct program_options {
 	bool with_margins;
 	/* Of a model with phases, as in struct verdict_rules. Else 0. */
 	uint64_t final_lead;
-	/* Above 0, nothing that was learned is in the program's text, and tables have room to
-	 * spare. */
+	/* Above 0, nothing learned is in the program's text, and tables have room to spare. */
 	double headroom;
 	const struct mould *mould;
 	/* With headroom, 0 or 1. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "export/p4/report.h"
-
-#include "base/error.h"
+/* The estimate of what each device needs. */
 #include "describe/report.h"
+#include "base/error.h"
+#include "export/p4/device.h"
 #include "export/p4/p4.h"
 
 /* Of a visit_t. */
@@ -17,7 +17,7 @@ static uint64_t carried_bytes(const struct device *device)
 	return device_is_last(device) ? 0 : howmany(bits, 8);
 }
 
-void report_device(const struct device *device)
+void device_report(const struct device *device)
 {
 	struct json_object *report = device->job->report;
 	struct json_object *estimate = json_push_object(
@@ -49,22 +49,21 @@ static void print_estimate(struct json_object *estimate)
 	struct json_object *profiles = json_object_object_get(estimate, "profiles");
 
 	printf("  stages    %s, and %d for actions and counters\n",
-	       text_count(report_count(estimate, "stages")).text, VERDICT_STAGES);
-	printf("  entries   %s in %s tables\n", text_count(report_count(estimate, "entries")).text,
-	       text_count(report_count(estimate, "tables")).text);
-	printf("  SRAM      %s bits\n", text_count(report_count(estimate, "sram_bits")).text);
-	printf("  TCAM      %s bits\n", text_count(report_count(estimate, "tcam_bits")).text);
-	printf("  metadata  %s bits\n", text_count(report_count(estimate, "metadata_bits")).text);
+	       export_count(estimate, "stages").text, VERDICT_STAGES);
+	printf("  entries   %s in %s tables\n", export_count(estimate, "entries").text,
+	       export_count(estimate, "tables").text);
+	printf("  SRAM      %s bits\n", export_count(estimate, "sram_bits").text);
+	printf("  TCAM      %s bits\n", export_count(estimate, "tcam_bits").text);
+	printf("  metadata  %s bits\n", export_count(estimate, "metadata_bits").text);
 	if (report_count(estimate, "carried_bytes"))
 		printf("  carries   %s bytes to the next device\n",
-		       text_count(report_count(estimate, "carried_bytes")).text);
+		       export_count(estimate, "carried_bytes").text);
 	for (size_t i = 0; i < json_object_array_length(profiles); i++) {
 		struct json_object *profile = json_object_array_get_idx(profiles, i);
 		const char *cause = report_text(profile, "cause");
 
 		printf("  %s a switch of %s stages%s%s\n", cause ? "does not fit" : "fits",
-		       text_count(report_count(profile, "stages")).text, cause ? ": " : "",
-		       cause ?: "");
+		       export_count(profile, "stages").text, cause ? ": " : "", cause ?: "");
 	}
 }
 

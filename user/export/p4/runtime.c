@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "export/p4/runtime.h"
 
-#include <inttypes.h>
-
 #include "export/p4/device.h"
 
 struct filling {
@@ -13,13 +11,51 @@ struct filling {
 	uint32_t top_priority;
 };
 
+static const char digits[] = "0123456789abcdef";
+
+/* There are millions of numbers, and printf() would take most of the time. */
+static void write_decimal(FILE *out, const char *before, uint64_t number)
+{
+	char text[3 * sizeof(number)], *at = text + sizeof(text);
+
+	*--at = 0;
+	do
+		*--at = digits[number % 10];
+	while (number /= 10);
+	fputs(before, out);
+	fputs(at, out);
+}
+
 static void write_hex(FILE *out, const char *before, unsigned __int128 number)
 {
-	if (number >> 64)
-		fprintf(out, "%s0x%" PRIx64 "%016" PRIx64, before, (uint64_t)(number >> 64),
-			(uint64_t)number);
-	else
-		fprintf(out, "%s0x%" PRIx64, before, (uint64_t)number);
+	char text[2 * sizeof(number) + sizeof("0x")], *at = text + sizeof(text);
+
+	*--at = 0;
+	do
+		*--at = digits[number % 16];
+	while (number /= 16);
+	*--at = 'x';
+	*--at = '0';
+	fputs(before, out);
+	fputs(at, out);
+}
+
+/* The shortest big-endian string, as P4Runtime asks. */
+static void write_bytes(FILE *out, const char *before, unsigned __int128 number)
+{
+	char text[4 * sizeof(number) + sizeof("\"\"")], *at = text + sizeof(text);
+
+	*--at = 0;
+	*--at = '"';
+	do {
+		*--at = digits[number % 16];
+		*--at = digits[number / 16 % 16];
+		*--at = 'x';
+		*--at = '\\';
+	} while (number >>= 8);
+	*--at = '"';
+	fputs(before, out);
+	fputs(at, out);
 }
 
 static void write_command(FILE *out, const struct filling *filling, const struct entry *entry)
@@ -34,34 +70,18 @@ static void write_command(FILE *out, const struct filling *filling, const struct
 
 		write_hex(out, " ", match.value);
 		if (table->keys[i].kind == MATCH_LPM)
-			fprintf(out, "/%d", __builtin_popcountll(match.mask));
+			write_decimal(out, "/", __builtin_popcountll(match.mask));
 		else if (table->keys[i].kind != MATCH_EXACT)
 			write_hex(out, table->keys[i].kind == MATCH_RANGE ? "->" : "&&&",
 				  match.mask);
 	}
 	fputs(entry->matches ? " =>" : "", out);
 	for (size_t i = 0; i < table->n_results; i++)
-		fprintf(out, " %" PRIu64, row[i]);
+		write_decimal(out, " ", row[i]);
 	/* In BMv2 the lowest number wins. */
 	if (entry->matches && filling->top_priority)
-		fprintf(out, " %u", filling->top_priority + 1 - entry->priority);
+		write_decimal(out, " ", filling->top_priority + 1 - entry->priority);
 	fputc('\n', out);
-}
-
-/* The shortest big-endian string, as P4Runtime asks. */
-static void write_bytes(FILE *out, const char *name, unsigned __int128 number)
-{
-	static const char digits[] = "0123456789abcdef";
-	char text[4 * sizeof(number) + 1], *at = text + sizeof(text);
-
-	*--at = 0;
-	do {
-		*--at = digits[number % 16];
-		*--at = digits[number / 16 % 16];
-		*--at = 'x';
-		*--at = '\\';
-	} while (number >>= 8);
-	fprintf(out, " %s: \"%s\"", name, at);
 }
 
 /* P4Runtime refuses a match that any key meets: it must be left out. */
@@ -73,12 +93,14 @@ static void write_match(FILE *out, const struct filling *filling, size_t i, stru
 		    !match.value && match.mask == low_bits(filling->fields[key.field].bits) :
 		    key.kind != MATCH_EXACT && !match.mask)
 		return;
-	fprintf(out, "  match { field_id: %zu %s {", i + 1, match_kind_name(key.kind));
-	write_bytes(out, key.kind == MATCH_RANGE ? "low" : "value", match.value);
+	write_decimal(out, "  match { field_id: ", i + 1);
+	fputc(' ', out);
+	fputs(match_kind_name(key.kind), out);
+	write_bytes(out, key.kind == MATCH_RANGE ? " { low: " : " { value: ", match.value);
 	if (key.kind == MATCH_LPM)
-		fprintf(out, " prefix_len: %d", __builtin_popcountll(match.mask));
+		write_decimal(out, " prefix_len: ", __builtin_popcountll(match.mask));
 	else if (key.kind != MATCH_EXACT)
-		write_bytes(out, key.kind == MATCH_RANGE ? "high" : "mask", match.mask);
+		write_bytes(out, key.kind == MATCH_RANGE ? " high: " : " mask: ", match.mask);
 	fputs(" } }\n", out);
 }
 
@@ -100,8 +122,8 @@ static void write_update(FILE *out, const struct filling *filling, const struct 
 	if (!deletes) {
 		fprintf(out, "  action { action { action_id: 0x%08x", ACTION_ID + filling->id);
 		for (size_t i = 0; i < table->n_results; i++) {
-			fprintf(out, " params { param_id: %zu", i + 1);
-			write_bytes(out, "value", row[i]);
+			write_decimal(out, " params { param_id: ", i + 1);
+			write_bytes(out, " value: ", row[i]);
 			fputs(" }", out);
 		}
 		fputs(" } }\n", out);

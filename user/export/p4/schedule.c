@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "export/export.h"
 
 /* What one stage has. */
-#define STAGE_TABLES 16
 #define STAGE_SRAM_BLOCKS 80
 #define STAGE_TCAM_BLOCKS 24
 #define SRAM_BLOCK_BITS (UINT64_C(1024) * 128)
@@ -13,7 +13,7 @@
 #define TCAM_BLOCK_WIDTH 44
 #define MAX_TCAM_KEY_BITS (UINT64_C(12) * TCAM_BLOCK_WIDTH)
 
-const struct switch_profile switch_profiles[] = { { 12, 4096 }, { 20, 5120 } };
+const struct switch_profile switch_profiles[] = { { 12, 4096 }, { 20, MAX_METADATA_BITS } };
 
 struct usage {
 	uint64_t tables, sram_blocks, tcam_blocks;
@@ -215,23 +215,12 @@ struct switch_cost switch_program_cost(const struct switch_program *program,
 
 int switch_fits(const struct switch_cost *cost, const struct switch_profile *profile)
 {
-	const struct {
-		const char *resource;
-		uint64_t need, limit;
-	} limits[] = {
-		{ "stages", cost->stages + VERDICT_STAGES, profile->stages },
-		{ "bits of metadata", cost->metadata_bits, profile->metadata_bits },
-		{ "bits in one TCAM key", cost->key_bits, MAX_TCAM_KEY_BITS },
-	};
-
 	if (cost->multiplies)
 		return fail("it needs multipliers, and the switch has none");
-	for (size_t i = 0; i < ARRAY_SIZE(limits); i++)
-		if (limits[i].need > limits[i].limit)
-			return fail("it needs %s %s, and the limit is %s",
-				    text_count(limits[i].need).text, limits[i].resource,
-				    text_count(limits[i].limit).text);
-	return 0;
+	if (check_limit("stages", cost->stages + VERDICT_STAGES, profile->stages) ||
+	    check_limit("bits of metadata", cost->metadata_bits, profile->metadata_bits))
+		return -1;
+	return check_limit("bits in one TCAM key", cost->key_bits, MAX_TCAM_KEY_BITS);
 }
 
 int pipeline_switch_cost(const struct pipeline *pipeline, struct switch_cost *cost)

@@ -9,6 +9,8 @@
 
 /* After the model: the class's action, then its meter and the counters. */
 #define VERDICT_STAGES 2
+/* The most in one stage. */
+#define STAGE_TABLES 16
 
 struct switch_cost {
 	/* Of the model alone. */
@@ -29,6 +31,7 @@ struct switch_profile {
 };
 
 #define SWITCH_PROFILES 2
+#define MAX_METADATA_BITS 5120
 extern const struct switch_profile switch_profiles[SWITCH_PROFILES];
 
 /* Stages from `first` to `last`, which one device runs. */

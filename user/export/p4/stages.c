@@ -10,16 +10,10 @@ struct label output_label(const struct builder *builder, const struct stage *sta
 	return label("%s%u_%u", stage_name(stage), builder->stage + 1, i);
 }
 
-void finish_sums(struct builder *builder, const struct stage *stage, struct values *terms,
-		 const int64_t *bias)
+struct label term_label(const struct builder *builder, const struct stage *stage, uint32_t input,
+			uint32_t output)
 {
-	for (uint32_t i = 0; i < stage->n_outputs; i++) {
-		struct label name = output_label(builder, stage, i);
-
-		builder->registers[stage->first_output + i] =
-			value_plus(value_sum(builder, &terms[i], name.text), bias[i]);
-		values_free(&terms[i]);
-	}
+	return label("%s_in%u", output_label(builder, stage, output).text, input);
 }
 
 void build_range(struct builder *builder, const struct stage *stage)
@@ -46,8 +40,7 @@ void build_lookup(struct builder *builder, const struct stage *stage)
 
 		for (uint32_t j = 0; j < table->width && !builder->failed; j++) {
 			uint32_t output = stage->lookup.reads[i].first_output + j;
-			struct label name =
-				label("%s_in%u", output_label(builder, stage, output).text, i);
+			struct label name = term_label(builder, stage, i, output);
 
 			for (size_t k = 0; k < codes.count; k++)
 				column.values[k] = lookup_row(table, codes.values[k])[j];

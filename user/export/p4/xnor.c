@@ -17,8 +17,7 @@ static void count_agreements(struct builder *builder, const struct stage *stage,
 		for (size_t i = 0; i < bytes.count; i++)
 			counts.values[i] =
 				__builtin_popcount((uint8_t) ~(bytes.values[i] ^ weights >> shift));
-		name = label("%s_in%u_byte%u", output_label(builder, stage, unit).text, input,
-			     shift / 8);
+		name = label("%s_byte%u", term_label(builder, stage, input, unit).text, shift / 8);
 		values_add(&terms[unit], add_column(builder, &counts, name.text, false));
 	}
 }

@@ -7,15 +7,6 @@
 
 EMBED_TEXT(load_ports_template, "user/export/verilog/templates/load_ports.v");
 
-/* For a blank of a template. The text lasts until the end of the block. */
-#define decimal(number) decimal_into((char[24]){}, number)
-
-static inline const char *decimal_into(char text[24], unsigned long long number)
-{
-	snprintf(text, 24, "%llu", number);
-	return text;
-}
-
 /* clang-format off */
 #define CORE_BLANKS(core)                                  \
 	{ "latency", decimal((core)->latency) },           \

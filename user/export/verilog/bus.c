@@ -149,7 +149,8 @@ struct bus bus_at_least(struct circuit *c, struct bus value, wide least)
 			    literal(bare, bits_for(value.max)).text);
 }
 
-void buses_align(struct circuit *c, struct bus *a, struct bus *b)
+/* Gives both the lower of their offsets. */
+static void buses_align(struct circuit *c, struct bus *a, struct bus *b)
 {
 	struct bus *higher = a->offset > b->offset ? a : b;
 	wide offset = MIN(a->offset, b->offset);

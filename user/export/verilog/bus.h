@@ -71,8 +71,6 @@ struct bus bus_clamp(struct circuit *c, struct bus value, struct span clamp);
 /* These two give 0 or 1, with no offset unless constant. */
 struct bus bus_at_least(struct circuit *c, struct bus value, wide least);
 struct bus bus_above(struct circuit *c, struct bus a, struct bus b);
-/* Gives both the lower of their offsets. */
-void buses_align(struct circuit *c, struct bus *a, struct bus *b);
 struct bus bus_choose(struct circuit *c, const char *noun, struct bus test, struct bus yes,
 		      struct bus no);
 

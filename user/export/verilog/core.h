@@ -49,8 +49,6 @@ struct core_cost {
 int pipeline_check_size(const struct pipeline *pipeline, bool reloadable);
 struct core_cost core_cost(const struct core *core);
 int core_check_cost(const struct core *core);
-/* Fails with the resource, the need and the limit. */
-int check_limit(const char *resource, uint64_t need, uint64_t limit);
 
 /* core_files.c */
 void core_write(const struct core *core, struct export_job *job);

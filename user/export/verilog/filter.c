@@ -79,13 +79,6 @@ static void write_reasons(FILE *out, const void *context)
 #undef X
 }
 
-static char *feature_signal(enum feature feature)
-{
-	scoped(names_free) struct names names = {};
-
-	return names_add(&names, feature_info[feature].name);
-}
-
 /* Where a feature starts in the parser's port, which has them all in their order. */
 static uint32_t feature_low_bit(enum feature feature)
 {
@@ -98,33 +91,27 @@ static uint32_t feature_low_bit(enum feature feature)
 
 static void write_packing(FILE *out, const void *context)
 {
-	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
-		autofree char *name = feature_signal(feature);
-
+	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++)
 		fprintf(out, "    features[%u:%u] <= %s;\n", feature_low_bit(feature + 1) - 1,
-			feature_low_bit(feature), name);
-	}
+			feature_low_bit(feature), feature_identifier(feature).text);
 }
 
 static void write_unpacking(FILE *out, const void *context)
 {
 	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
-		autofree char *name = feature_signal(feature);
 		uint32_t low = feature_low_bit(feature), top = feature_low_bit(feature + 1) - 1;
 
-		fprintf(out, "  wire [%u:0] %s = features[%u:%u];\n", top - low, name, top, low);
+		fprintf(out, "  wire [%u:0] %s = features[%u:%u];\n", top - low,
+			feature_identifier(feature).text, top, low);
 	}
 }
 
 static void write_feature_checks(FILE *out, const void *context)
 {
-	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
-		autofree char *name = feature_signal(feature);
-
+	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++)
 		fprintf(out,
 			"        check(\"%s\", parsed, 16'(filter.%s), field(parsed, FEATURES + %d));\n",
-			feature_info[feature].name, name, feature);
-	}
+			feature_info[feature].name, feature_identifier(feature).text, feature);
 }
 
 static void write_row(FILE *out, const void *context)
@@ -132,11 +119,10 @@ static void write_row(FILE *out, const void *context)
 	const struct core *core = ((const struct filter_text *)context)->core;
 
 	for (size_t i = 0; i < core->bundle->schema.n_inputs; i++) {
-		autofree char *name = feature_signal(core->bundle->schema.inputs[i].feature);
 		const struct port_field *field = &core->fields[i];
 
 		fprintf(out, "    row[%u:%u] <= %s;\n", field->low + field->bits - 1, field->low,
-			name);
+			feature_identifier(core->bundle->schema.inputs[i].feature).text);
 	}
 }
 

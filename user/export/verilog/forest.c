@@ -151,7 +151,7 @@ static void add_tree(struct wiring *w, uint32_t number, const struct bus *tests,
 		buses_add(&terms[j], table_read(w->circuit, "value", row, column));
 }
 
-static void fix_forest(struct wiring *w, struct buses *terms)
+static void nest_forest(struct wiring *w, struct buses *terms)
 {
 	const struct forest_stage *forest = &w->stage->forest;
 	autofree struct bus **tests = xcalloc(forest->n_trees, sizeof(struct bus *));
@@ -178,6 +178,6 @@ void wire_forest(struct wiring *w)
 	if (w->circuit->sizes)
 		walk_forest(w, terms);
 	else
-		fix_forest(w, terms);
+		nest_forest(w, terms);
 	wiring_add_up(w, terms, w->stage->forest.bias);
 }

@@ -12,14 +12,6 @@ struct demand {
 	uint64_t operators, table_values;
 };
 
-int check_limit(const char *resource, uint64_t need, uint64_t limit)
-{
-	if (need <= limit)
-		return 0;
-	return fail("it needs %s %s, and the limit is %s", text_count(need).text, resource,
-		    text_count(limit).text);
-}
-
 static void add_forest(struct demand *demand, const struct pipeline *pipeline,
 		       const struct forest_stage *forest, bool reloadable)
 {

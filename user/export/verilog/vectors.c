@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* A line of vectors.hex is s_axis_tdata, then the m_axis_tdata and m_axis_tuser that must follow.
- */
+/* A line of vectors.hex is s_axis_tdata, then the m_axis_tdata and m_axis_tuser that it gives. */
 #include "base/random.h"
 #include "cpu/engine.h"
 #include "eval/source.h"

@@ -19,17 +19,12 @@ static void sizes_free(struct sizes *sizes)
 	free(sizes->items);
 }
 
-static int refuse(const char *what, const char *remedy)
-{
-	return fail("%s: %s\n%s", what, error_message(), remedy);
-}
-
 static int build(struct core *core)
 {
 	if (core_build(core))
-		return refuse(
-			"the model does not fit an FPGA",
-			"train a smaller one, or have `xdpml distill` imitate it with a tree");
+		return fail("the model does not fit an FPGA: %s\n"
+			    "train a smaller one, or have `xdpml distill` imitate it with a tree",
+			    error_message());
 	return 0;
 }
 
@@ -59,8 +54,9 @@ static int build_like(struct core *core, const char *path)
 		return fail_in("%s", path);
 	core->circuit.sizes->fixed = true;
 	if (core_build(core) || check_same_circuit(core, &old))
-		return refuse("the model does not fit the old one's circuit",
-			      "export it with --reloadable, and build the FPGA's image again");
+		return fail("the model does not fit the old one's circuit: %s\n"
+			    "export it with --reloadable, and build the FPGA's image again",
+			    error_message());
 	return 0;
 }
 
@@ -116,15 +112,11 @@ int verilog_export(struct export_job *job, const struct verilog_options *options
 	return n_vectors < 0 ? -1 : 0;
 }
 
-static struct short_text count_of(struct json_object *report, const char *key)
-{
-	return text_count(json_object_get_uint64(json_object_object_get(report, key)));
-}
-
 void verilog_print_report(struct json_object *report)
 {
-	printf("One inference a clock. Latency in clocks: %s.\n", count_of(report, "latency").text);
+	printf("One inference a clock. Latency in clocks: %s.\n",
+	       export_count(report, "latency").text);
 	printf("Multipliers: %s. Tables: %s, of %s bits. Test vectors: %s.\n",
-	       count_of(report, "multipliers").text, count_of(report, "tables").text,
-	       count_of(report, "table_bits").text, count_of(report, "vectors").text);
+	       export_count(report, "multipliers").text, export_count(report, "tables").text,
+	       export_count(report, "table_bits").text, export_count(report, "vectors").text);
 }

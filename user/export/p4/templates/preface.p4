@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// Written by xdpml for the {{architecture}} architecture. What the model learned is in the entries.
+// Written by xdpml for the {{architecture}} architecture. Load its entries too.
 {{#split}}
 // This is switch {{device}} of {{devices}} in a path.
 {{/split}}
