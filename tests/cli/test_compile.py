@@ -192,7 +192,7 @@ def test_a_wrong_option_leaves_the_old_model(xdpml, model, options, fault):
 
 def test_the_source_is_never_replaced(xdpml, model):
     model.write_text(LIGHTGBM)
-    assert "would replace" in xdpml.error("compile", model, "-o", model)
+    assert "is both" in xdpml.error("compile", model, "-o", model, status=2)
     assert model.read_text() == LIGHTGBM
 
 

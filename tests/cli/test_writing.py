@@ -66,6 +66,23 @@ def test_a_full_disk_leaves_what_was_there(xdpml, folder, tmp_path, writer):
     fail_to_write()
 
 
+@pytest.mark.parametrize("writer", ["train", "distill", "learn", "eval"])
+@pytest.mark.parametrize("capture", ["a.pcap", "b.pcap"])
+def test_the_output_is_never_a_capture_that_is_read(xdpml, folder, writer, capture):
+    assert "is both" in xdpml.error(*WRITERS[writer].split(), capture, cwd=folder, status=2)
+
+
+def test_nor_the_file_on_standard_input(xdpml, folder):
+    with open(folder / "source.txt") as source:
+        words = "compile - -o source.txt".split()
+        assert "is both" in xdpml.error(*words, cwd=folder, stdin=source, status=2)
+
+
+@pytest.mark.parametrize("writer", ["train", "compile", "distill", "merge", "learn", "eval"])
+def test_no_file_is_named_after_standard_output(xdpml, folder, writer):
+    assert "standard output" in xdpml.error(*WRITERS[writer].split(), "-", cwd=folder)
+
+
 @pytest.mark.parametrize("command", PRINTERS)
 def test_lost_output_is_a_failure(xdpml, folder, command):
     def run(stdout):

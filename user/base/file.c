@@ -139,6 +139,9 @@ int file_check_replaceable(const char *path)
 	autofree char *target = resolve(path);
 	struct stat status;
 
+	if (!strcmp(path, "-"))
+		return fail(
+			"this command cannot write to standard output; name a file in place of -");
 	if (!stat(path, &status) && S_ISDIR(status.st_mode))
 		return fail("%s: %s", path, strerror(EISDIR));
 	if (access(is_special(path) ? path : dirname(target), W_OK))
@@ -146,10 +149,17 @@ int file_check_replaceable(const char *path)
 	return 0;
 }
 
+int file_check_not_input(const char *output, const char *input)
+{
+	if (file_is_same(strcmp(input, "-") ? input : "/dev/stdin", output))
+		return fail("%s is both an input and the output", output);
+	return 0;
+}
+
 int file_check_not_among(const char *output, const struct strings *inputs)
 {
 	for (size_t i = 0; i < inputs->count; i++)
-		if (file_is_same(inputs->items[i], output))
-			return fail("%s is both an input and the output", output);
+		if (file_check_not_input(output, inputs->items[i]))
+			return -1;
 	return 0;
 }

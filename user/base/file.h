@@ -22,5 +22,6 @@ bool file_is_same(const char *a, const char *b);
 /* Tells before a long job whether file_replace() could work. Changes nothing. */
 int file_check_replaceable(const char *path);
 
-/* Fails if the output is one of the inputs. */
+/* These fail if writing the output would destroy an input. "-" is standard input. */
+int file_check_not_input(const char *output, const char *input);
 int file_check_not_among(const char *output, const struct strings *inputs);

@@ -86,7 +86,8 @@ int quantity_rate(const char *text, uint64_t *per_second)
 
 int quantity_duration(const char *text, uint64_t *nanoseconds)
 {
-	static const struct unit units[] = { { "", 1 },	    { "ms", 1e-3 }, { "s", 1 }, { "m", 60 },
+	static const struct unit units[] = { { "", 1 },	    { "ms", 1e-3 }, { "s", 1 },
+					     { "sec", 1 },  { "m", 60 },    { "min", 60 },
 					     { "h", 3600 }, { "d", 86400 }, {} };
 	double seconds = with_unit(text, units);
 

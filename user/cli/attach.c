@@ -12,6 +12,8 @@ static int run(const struct strings *operands)
 	scoped(bundle_free) struct bundle bundle = {};
 	autofree char *full_path = path ? realpath(path, NULL) : NULL;
 
+	if (check_interface_first(operands))
+		return -EXIT_USAGE;
 	if (no_model == (path != NULL))
 		return fail_usage("give either a MODEL, or --no-model for the lists alone");
 	if (no_model && options.actions.count)

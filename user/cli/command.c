@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/spelling.h"
 
 #define HELP_COLUMN 28
 
@@ -21,6 +22,8 @@ struct parser {
 	struct option *options;
 	size_t n_options;
 	char **next;
+	/* The last option to have taken more than one word. */
+	const struct option *greedy;
 };
 
 static void parser_free(struct parser *parser)
@@ -83,13 +86,26 @@ static struct option *find_option(const struct parser *parser, const char *word,
 	return NULL;
 }
 
+static int fail_no_option(const struct parser *parser, const char *word)
+{
+	const char *start = word + strspn(word, "-");
+	autofree char *name = xasprintf("%.*s", (int)strcspn(start, "="), start);
+	struct spelling spelling = { name };
+
+	for (size_t i = 0; i < parser->n_options; i++)
+		spelling_compare(&spelling, parser->options[i].name);
+	if (spelling.meant)
+		return fail("there is no option %s; did you mean --%s?", word, spelling.meant);
+	return fail("there is no option %s", word);
+}
+
 static int parse_option(struct parser *parser, const char *word)
 {
 	const char *value;
 	struct option *option = find_option(parser, word, &value);
 
 	if (!option)
-		return fail("there is no option %s", word);
+		return fail_no_option(parser, word);
 	if (value && !option->value)
 		return fail("--%s takes no value", option->name);
 	if (option->value && !value) {
@@ -100,8 +116,10 @@ static int parse_option(struct parser *parser, const char *word)
 
 	int result = option->parse(value, option->target);
 
-	while (!result && option->parse_more && *parser->next && !is_option(*parser->next))
+	while (!result && option->parse_more && *parser->next && !is_option(*parser->next)) {
 		result = option->parse_more(*parser->next++, option->target);
+		parser->greedy = option;
+	}
 	option->required = false;
 	return result ? fail_in("--%s", option->name) : 0;
 }
@@ -124,6 +142,10 @@ static int parse_words(struct parser *parser, struct strings *operands)
 static int check_complete(const struct command *command, const struct parser *parser,
 			  const struct strings *operands)
 {
+	if (operands->count < command->min_operands && parser->greedy)
+		return fail(
+			"%s needs more arguments; put them before --%s, which takes every word up to the next option",
+			command->name, parser->greedy->name);
 	if (operands->count < command->min_operands)
 		return fail("%s needs more arguments", command->name);
 	if (operands->count > command->max_operands)

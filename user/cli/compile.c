@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/json.h"
@@ -23,16 +22,6 @@ static int option_rounds(const char *word, void *target)
 {
 	*(uint32_t *)target = ALL_ROUNDS;
 	return strcmp(word, "all") != 0 ? option_count(word, target) : 0;
-}
-
-static int check_not_output(const char *path)
-{
-	struct stat in, out;
-
-	if (!stat(path, &in) && !stat(output, &out) && in.st_dev == out.st_dev &&
-	    in.st_ino == out.st_ino)
-		return fail("%s: the output would replace this input; choose another name", path);
-	return 0;
 }
 
 static int compile(struct bundle *bundle, const char *path)
@@ -111,15 +100,15 @@ static int run(const struct strings *operands)
 	struct check check = {};
 
 	if (checked.count && (coarseness.leaves || coarseness.leaf_bits))
-		return fail(
+		return fail_usage(
 			"--check is for an exact model, and --leaves and --leaf-bits change it\n"
 			"`xdpml eval` measures what they cost");
-	if (check_not_output(operands->items[0]) || file_check_replaceable(output) ||
-	    compile(&bundle, operands->items[0]))
+	if (file_check_not_among(output, operands) || file_check_not_among(output, &checked))
+		return -EXIT_USAGE;
+	if (file_check_replaceable(output) || compile(&bundle, operands->items[0]))
 		return -1;
 	for (size_t i = 0; i < checked.count; i++)
-		if (check_not_output(checked.items[i]) ||
-		    check_file(&check, &bundle, checked.items[i]))
+		if (check_file(&check, &bundle, checked.items[i]))
 			return -1;
 	if (save_model(&bundle, output))
 		return -1;

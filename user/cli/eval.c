@@ -29,10 +29,8 @@ static int run(const struct strings *operands)
 	scoped(bundle_free) struct bundle bundle = {};
 	scoped(evaluation_free) struct evaluation evaluation = {};
 
-	if (inputs_check(report))
+	if (inputs_check(report) || (report && file_check_not_input(report, model_path)))
 		return -EXIT_USAGE;
-	if (report && file_is_same(report, model_path))
-		return fail_usage("%s is both the model and the report", report);
 	if (bundle_load(&bundle, model_path) || (report && file_check_replaceable(report)))
 		return -1;
 	if (report) {
@@ -51,7 +49,8 @@ static int run(const struct strings *operands)
 
 const struct command eval_command = {
 	.name = "eval",
-	.usage = "model.bin --benign FILE... --attack FILE...",
+	.usage = "MODEL --benign FILE... --attack FILE...\n"
+		 "       xdpml eval MODEL --table FILE... [--label COLUMN]",
 	.summary = "measure a model on labelled captures or tables",
 	.details = "Every class but the benign one counts as an attack. For a table, --label and\n"
 		   "--benign-label default to those that the model was trained with.",

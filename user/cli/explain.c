@@ -55,17 +55,12 @@ static int option_numbers(const char *word, void *target)
 
 static int check_class(const struct bundle *bundle)
 {
-	scoped(strings_free) struct strings names = {};
+	autofree char *classes = bundle_class_names(bundle);
 
-	for (uint32_t i = 0; i < bundle->n_classes; i++)
-		strings_add(&names, bundle->classes[i].name);
-	strings_add(&names, MALFORMED_CLASS);
-	if (!class_name || strings_find(&names, class_name) >= 0)
-		return 0;
-
-	autofree char *list = strings_join(&names, ", ");
-
-	return fail("the model has no class \"%s\"; it has: %s", class_name, list);
+	if (class_name && strcmp(class_name, MALFORMED_CLASS) != 0 &&
+	    bundle_find_class(bundle, class_name) < 0)
+		return fail("the model has no class \"%s\"; it has %s", class_name, classes);
+	return 0;
 }
 
 static bool wants_more(const struct explainer *explainer)
@@ -140,8 +135,9 @@ static int run(const struct strings *operands)
 	if (!explainer.n_shown && numbers.count && !class_name)
 		return fail("%s: no %s has such a number", path,
 			    source_capture(source) ? "IP packet" : "row");
-	if (!explainer.n_shown)
-		notice("%s: no %s was chosen", path, explainer.unit);
+	if (!explainer.n_shown && class_name)
+		notice("%s: no %s is of class %s", path,
+		       numbers.count ? "chosen one" : explainer.unit, class_name);
 	if (!limit && !numbers.count && explainer.n_shown == DEFAULT_LIMIT)
 		notice("stopped after %d; choose others with --number, --class or --limit",
 		       DEFAULT_LIMIT);
@@ -152,7 +148,7 @@ static int run(const struct strings *operands)
 
 const struct command explain_command = {
 	.name = "explain",
-	.usage = "model.bin FILE",
+	.usage = "MODEL FILE [OPTIONS]",
 	.summary = "show why packets or rows got their class",
 	.details =
 		"A lone tree gives the conditions on the way to its leaf. Other models give what\n"
@@ -162,7 +158,7 @@ const struct command explain_command = {
 			{ "number", "N,...", "only these frames or rows, as in 3,17,40-45",
 			  option_numbers, .letter = 'n' },
 			{ "class", "NAME", "only those of this class", option_text, &class_name },
-			{ "limit", "COUNT", "stop after so many (10, unless they are numbered)",
+			{ "limit", "N", "stop after so many (10, unless they are numbered)",
 			  option_count, &limit },
 			WITHOUT_OPTION(&columns),
 			JSON_OPTION(&json),

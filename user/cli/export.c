@@ -46,12 +46,21 @@ static const struct target {
 	  verilog_print_report },
 };
 
-static bool has_options(const struct target *target)
+extern const struct command export_command;
+
+/* The name of the option that holds the first byte of the target's own that is not zero. */
+static const char *option_given(const struct target *target)
 {
-	for (size_t i = 0; i < target->options_size; i++)
-		if (((const char *)target->options)[i])
-			return true;
-	return false;
+	const char *start = target->options;
+	const char *name = NULL;
+
+	for (const char *at = start; at < start + target->options_size; at++) {
+		for (const struct option *option = export_command.options; option->name; option++)
+			name = option->target == at ? option->name : name;
+		if (*at)
+			return name;
+	}
+	return NULL;
 }
 
 static const struct target *choose_target(const char *name)
@@ -69,8 +78,8 @@ static const struct target *choose_target(const char *name)
 	if (!chosen)
 		return fail_null("\"%s\" is not a target: use %s", name, choices);
 	for (const struct target *at = targets; at < targets + ARRAY_SIZE(targets); at++)
-		if (at != chosen && has_options(at))
-			return fail_null("an option that was given is for %s only", at->name);
+		if (at != chosen && option_given(at))
+			return fail_null("--%s is for %s only", option_given(at), at->name);
 	return chosen->check_options() ? NULL : chosen;
 }
 
@@ -168,7 +177,7 @@ const struct command export_command = {
 			  option_text, &p4.trees },
 			{ "devices", "N", "p4: share the model among N switches in a path",
 			  option_count, &p4.devices },
-			{ "headroom", "FRACTION", "p4: leave room for a larger retrained model",
+			{ "headroom", "SHARE", "p4: leave room for a larger retrained model",
 			  option_fraction, &p4.headroom },
 			{ "update", "DIR", "p4: give entries for the program exported to DIR",
 			  option_text, &p4.update },

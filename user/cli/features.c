@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
+#include <net/if.h>
+
 #include "cli/common/feature_set.h"
 #include "data/rows.h"
 #include "pipeline/feature.h"
@@ -114,6 +116,9 @@ static int run(const struct strings *paths)
 		return fail_usage("give captures, or --live and an interface");
 	if (interface ? tunnels != 0 : duration != 0)
 		return fail_usage("--for is for an interface, and --inside for captures");
+	if (paths->count && access(paths->items[0], F_OK) && if_nametoindex(paths->items[0]))
+		return fail_usage("%s is an interface, not a file; give it with --live",
+				  paths->items[0]);
 	chosen = chosen ?: PACKET_FEATURES;
 
 	int result = interface ? write_live() : write_captures(paths);

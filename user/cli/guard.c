@@ -124,7 +124,7 @@ static int run(const struct strings *operands)
 	scoped(bundle_free) struct bundle bundle = {};
 	uint32_t own = 0;
 
-	if (guard_check_options(&settings))
+	if (check_interface_first(operands) || guard_check_options(&settings))
 		return -EXIT_USAGE;
 	if (path && bundle_load(&bundle, path))
 		return -1;

@@ -22,13 +22,9 @@ static int run(const struct strings *operands)
 
 const struct command inspect_command = {
 	.name = "inspect",
-	.usage = "model.bin",
+	.usage = "MODEL",
 	.summary = "show a model's features, classes, stages, worst case and rules",
-	.options =
-		(const struct option[]){
-			JSON_OPTION(&json),
-			{},
-		},
+	.options = (const struct option[]){ JSON_OPTION(&json), {} },
 	.min_operands = 1,
 	.max_operands = 1,
 	.run = run,

@@ -130,6 +130,9 @@ static int run(const struct strings *operands)
 	scoped(baseline_free) struct baseline baseline = {};
 	scoped(sample_free) struct sample surge = {};
 
+	if (file_check_not_among(output, &surge_paths) ||
+	    file_check_not_among(output, &baseline_paths))
+		return -EXIT_USAGE;
 	if (file_check_replaceable(output) ||
 	    (baseline_paths.count && baseline_read_captures(&baseline, &baseline_paths, tunnels)) ||
 	    sample_read(&surge, &surge_paths, tunnels, OFFLINE_SURGE_PACKETS))

@@ -65,6 +65,8 @@ static int run(const struct strings *paths)
 
 	if (list_sites(paths))
 		return -EXIT_USAGE;
+	if (file_check_replaceable(output))
+		return -1;
 	if (!merging.seed && getrandom(&merging.seed, sizeof(merging.seed), 0) < 0)
 		return fail("no random numbers: %m");
 	for (size_t i = 0; i < merging.count; i++)

@@ -90,6 +90,8 @@ static int run(const struct strings *operands)
 {
 	scoped(predictor_free) struct predictor predictor = {};
 
+	if (no_cache && !in_kernel)
+		return fail_usage("--no-cache goes with --kernel");
 	if (predictor_load(&predictor, operands->items[0]))
 		return -1;
 	for (size_t i = 1; i < operands->count; i++) {
@@ -105,7 +107,7 @@ static int run(const struct strings *operands)
 
 const struct command predict_command = {
 	.name = "predict",
-	.usage = "[--kernel] model.bin FILE...",
+	.usage = "[--kernel] MODEL FILE...",
 	.summary = "print the class and score of each packet or row, as CSV",
 	.details = "A FILE is a capture or a table, compressed or not, or - for standard input.\n"
 		   "The score is the probability of class 1 for two classes, that of the chosen\n"

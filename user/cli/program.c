@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/spelling.h"
 
 static void print_help(const struct program *program, FILE *out)
 {
@@ -62,19 +63,28 @@ static const struct command *take_command(const struct program *program, char **
 static int fail_unknown(const struct program *program, const char *word)
 {
 	scoped(strings_free) struct strings rest = {};
+	struct spelling spelling = { word };
 	size_t len = strlen(word);
 
-	for (const struct program_row *row = program->rows; row < program->end; row++)
-		if (row->command && !strncmp(row->command->name, word, len) &&
-		    row->command->name[len] == ' ')
-			strings_add(&rest, row->command->name + len + 1);
-	if (!rest.count)
-		return fail_usage("there is no command \"%s\"; `%s --help` lists them", word,
-				  program->name);
+	if (*word == '-')
+		return fail_usage("%s is not a command, and options go after one", word);
+	for (const struct program_row *row = program->rows; row < program->end; row++) {
+		const char *name = row->command ? row->command->name : "";
+
+		spelling_compare(&spelling, name);
+		if (!strncmp(name, word, len) && name[len] == ' ')
+			strings_add(&rest, name + len + 1);
+	}
 
 	autofree char *choices = strings_join(&rest, ", ");
 
-	return fail_usage("%s needs one of these after it: %s", word, choices);
+	if (rest.count)
+		return fail_usage("%s needs one of these after it: %s", word, choices);
+	if (spelling.meant)
+		return fail_usage("there is no command \"%s\"; did you mean %s?", word,
+				  spelling.meant);
+	return fail_usage("there is no command \"%s\"; `%s --help` lists them", word,
+			  program->name);
 }
 
 static int dispatch(const struct program *program, char **words)

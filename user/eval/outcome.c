@@ -90,14 +90,18 @@ void outcome_to_json(const struct outcome *outcome, struct json_object *object)
 	json_put_count(object, "true_negatives", outcome->benign - outcome->false_positives);
 }
 
+static void print_left_out(FILE *out, uint64_t count, const char *why)
+{
+	if (count)
+		fprintf(out, "Left out %s packet%s %s.\n", text_count(count).text,
+			count == 1 ? "" : "s", why);
+}
+
 void left_out_print(const struct left_out *left_out, FILE *out)
 {
-	if (left_out->merged)
-		fprintf(out, "Left out %s packets merged by GRO or TSO, which XDP never sees.\n",
-			text_count(left_out->merged).text);
-	if (left_out->malformed)
-		fprintf(out, "Left out %s malformed packets, which XDP drops without a model.\n",
-			text_count(left_out->malformed).text);
+	print_left_out(out, left_out->merged, "merged by GRO or TSO, which XDP never sees");
+	print_left_out(out, left_out->malformed,
+		       "too malformed to parse, which XDP drops without a model");
 }
 
 struct json_object *left_out_to_json(const struct left_out *left_out, struct json_object *report)

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "pipeline/feature.h"
 
-#include <ctype.h>
 #include <stddef.h>
-#include <sys/param.h>
 
 #include "base/error.h"
-
-#define MAX_NAME 32
+#include "base/spelling.h"
 
 const struct feature_info feature_info[ALL_FEATURES] = {
 #define X(constant, name, member, max) \
@@ -70,48 +67,11 @@ uint32_t feature_mask_state(uint64_t mask)
 	return state;
 }
 
-/* Any two separators are alike. */
-static bool alike(unsigned char given, unsigned char known)
-{
-	return isalnum(given) ? tolower(given) == known : !isalnum(known);
-}
-
-/* How many letters must be added, dropped, changed or swapped. */
-static size_t edit_distance(const char *a, size_t n, const char *b, size_t m)
-{
-	uint8_t cost[MAX_NAME + 1][MAX_NAME + 1];
-
-	for (size_t i = 0; i <= MAX_NAME; i++)
-		cost[i][0] = cost[0][i] = i;
-	for (size_t i = 0; i < n; i++) {
-		for (size_t j = 0; j < m; j++) {
-			int best = MIN(cost[i][j + 1], cost[i + 1][j]) + 1;
-
-			if (i && j && a[i] == b[j - 1] && a[i - 1] == b[j])
-				best = MIN(best, cost[i - 1][j - 1] + 1);
-			cost[i + 1][j + 1] = MIN(best, cost[i][j] + !alike(a[i], b[j]));
-		}
-	}
-	return cost[n][m];
-}
-
 const char *feature_suggest(const char *name)
 {
-	size_t len = strlen(name), least = SIZE_MAX;
-	const char *best = NULL;
+	struct spelling spelling = { name };
 
-	for (int i = 0; i < ALL_FEATURES && len <= MAX_NAME; i++) {
-		const char *known = feature_info[i].name;
-		size_t known_len = strlen(known),
-		       edits = edit_distance(name, len, known, known_len);
-		/* Such as ip.length or ip.protocol. */
-		bool spelled_out = len > known_len &&
-				   !edit_distance(name, known_len, known, known_len) && edits <= 3;
-
-		if ((edits <= known_len / 4 || spelled_out) && edits < least) {
-			least = edits;
-			best = known;
-		}
-	}
-	return best;
+	for (int i = 0; i < ALL_FEATURES; i++)
+		spelling_compare(&spelling, feature_info[i].name);
+	return spelling.meant;
 }

@@ -35,25 +35,14 @@ const struct option input_options[] = {
 	{ "attack", "FILE...", "captures of attacks", add_capture, &attack, add_capture },
 	{ "class", "NAME FILE...", "captures of a class of your own; may be repeated", start_class,
 	  &named_class, add_capture },
-	{ "table", "FILE", "a CSV table, in place of captures", option_append, &inputs_given.tables,
-	  option_append },
+	{ "table", "FILE...", "CSV tables, in place of captures", option_append,
+	  &inputs_given.tables, option_append },
 	{ "label", "COLUMN", "the table's column of classes, by name or number from 1", option_text,
 	  &inputs_given.label },
 	{ "benign-label", "VALUE", "this label is benign, and every other is attack", option_text,
 	  &inputs_given.benign_label },
 	{},
 };
-
-static bool is_input(const char *path)
-{
-	for (size_t i = 0; i < inputs_given.n_captures; i++)
-		if (file_is_same(inputs_given.captures[i].path, path))
-			return true;
-	for (size_t i = 0; i < inputs_given.tables.count; i++)
-		if (file_is_same(inputs_given.tables.items[i], path))
-			return true;
-	return false;
-}
 
 int inputs_check(const char *output)
 {
@@ -65,7 +54,10 @@ int inputs_check(const char *output)
 		return fail("there is no data: give --benign and --attack, --class, or --table");
 	if (data->n_captures && (data->tables.count || data->label || data->benign_label))
 		return fail("give either captures, or --table with its --label");
-	if (output && is_input(output))
-		return fail("%s is both an input and the output", output);
-	return 0;
+	if (!output)
+		return 0;
+	for (size_t i = 0; i < data->n_captures; i++)
+		if (file_check_not_input(output, data->captures[i].path))
+			return -1;
+	return file_check_not_among(output, &data->tables);
 }

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "cli/common/running.h"
 #include "service/session.h"
 #include "xdp/lists.h"
 
@@ -84,6 +85,20 @@ static void report(const char *interface, enum list list, size_t count)
 	json_print(result);
 }
 
+/* Commas may part entries, as in a config. */
+static int add_word(struct list_keys *keys, enum list list, const char *word)
+{
+	scoped(strings_free) struct strings entries = {};
+
+	if (strings_add_list(&entries, word, ","))
+		return -1;
+	for (size_t i = 0; i < entries.count; i++)
+		if (list_keys_add(keys, list, entries.items[i], destination))
+			return access(word, F_OK) ? -1 :
+						    fail_hint("a file of entries needs --file");
+	return 0;
+}
+
 int list_command_run(enum list list, const struct strings *operands)
 {
 	scoped(list_keys_free) struct list_keys keys = {};
@@ -91,10 +106,12 @@ int list_command_run(enum list list, const struct strings *operands)
 	bool has_entries = operands->count > 1 || files.count;
 	const char *interface = operands->items[0];
 
+	if (check_interface_first(operands))
+		return -EXIT_USAGE;
 	if (has_entries ? clearing || (removing && lifetime) : removing || lifetime)
 		return fail_usage("--for and --remove each need entries, and --clear takes none");
 	for (size_t i = 1; i < operands->count; i++)
-		if (list_keys_add(&keys, list, operands->items[i], destination))
+		if (add_word(&keys, list, operands->items[i]))
 			return -1;
 	for (size_t i = 0; i < files.count; i++)
 		if (list_keys_add_file(&keys, list, files.items[i], destination))

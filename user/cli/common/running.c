@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "cli/common/running.h"
 
+#include <net/if.h>
 #include <stdio.h>
 
 #include "xdp/status.h"
@@ -8,6 +9,16 @@
 int option_mode(const char *word, void *target)
 {
 	return mode_parse(word, target);
+}
+
+int check_interface_first(const struct strings *operands)
+{
+	const char *last = operands->items[operands->count - 1];
+
+	if (!if_nametoindex(operands->items[0]) && if_nametoindex(last))
+		return fail("the interface comes first: put %s before %s", last,
+			    operands->items[0]);
+	return 0;
 }
 
 static int lock = -1;
