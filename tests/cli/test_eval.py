@@ -66,6 +66,17 @@ def test_labels_that_the_model_never_saw(xdpml, tmp_path):
     assert "no label is one of" in xdpml.error("eval", model, "--table", table)
 
 
+@pytest.mark.parametrize("training", [[], ["--benign-label", "benign"]])
+def test_other_names_for_the_classes_are_not_all_attacks(xdpml, tmp_path, training):
+    model, rows = tmp_path / "model.bin", "x,y\n" + "1,benign\n9,attack\n" * 20
+    xdpml("train", "--table", "-", "--label", "y", *training, "-o", model, input=rows)
+    words, numbered = ("eval", model, "--table", "-"), "x,y\n1,0\n9,1\n"
+    assert 'the first has "0"' in xdpml.error(*words, input=numbered)
+    assert xdpml.json(*words, "--benign-label", 0, input=numbered)["accuracy"] == 1
+    assert xdpml.json(*words, input="x,y\n9,attack\n")["recall"] == 1
+    assert xdpml.json(*words, "--benign-label", "benign", input="x,y\n9,worm\n")["recall"] == 1
+
+
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()

@@ -14,6 +14,8 @@ struct evaluator {
 	const struct bundle *bundle;
 	struct column_choice columns;
 	const char *benign_label;
+	/* The first label that was taken for class "attack" only because it is not benign. */
+	char *presumed_attack;
 	struct engine *engine;
 	struct batch batch;
 	/* For each row of the batch, its place among the result's truths. */
@@ -22,6 +24,7 @@ struct evaluator {
 
 static void evaluator_free(struct evaluator *evaluator)
 {
+	free(evaluator->presumed_attack);
 	engine_free(evaluator->engine);
 	batch_free(&evaluator->batch);
 }
@@ -49,7 +52,7 @@ static long find_truth(const struct evaluation *result, const char *name)
 	return -1;
 }
 
-/* "attack" is the other one of two classes, and any but the benign one of more. */
+/* With two classes, "attack" means the one that is not benign. With more, it means any such. */
 static long truth_of_attack(struct evaluation *result)
 {
 	long known = find_truth(result, ATTACK_CLASS);
@@ -70,8 +73,7 @@ static long truth_of_name(struct evaluation *result, const char *name)
 	if (result->benign >= 0 && !strcmp(name, ATTACK_CLASS))
 		return truth_of_attack(result);
 
-	/* To a model whose one class of attack is just that, every other label is such an attack.
-	 */
+	/* If the classes are benign and "attack", any other label is a kind of attack. */
 	long general = result->benign >= 0 && result->bundle->n_classes == 2 ?
 			       bundle_find_class(result->bundle, ATTACK_CLASS) :
 			       -1;
@@ -79,14 +81,18 @@ static long truth_of_name(struct evaluation *result, const char *name)
 	return add_truth(result, name, general >= 0 ? (int)general : TRUTH_UNKNOWN);
 }
 
-static long truth_of_label(const struct evaluator *evaluator, const char *label)
+static long truth_of_label(struct evaluator *evaluator, const char *label)
 {
 	struct evaluation *result = evaluator->result;
+	long truth = !evaluator->benign_label			   ? truth_of_name(result, label) :
+		     label_matches(label, evaluator->benign_label) ? result->benign :
+								     truth_of_attack(result);
+	int class = truth < 0 ? TRUTH_UNKNOWN : result->truths[truth].class;
 
-	if (!evaluator->benign_label)
-		return truth_of_name(result, label);
-	return label_matches(label, evaluator->benign_label) ? result->benign :
-							       truth_of_attack(result);
+	if (class >= 0 && class == bundle_find_class(result->bundle, ATTACK_CLASS) &&
+	    !label_matches(label, ATTACK_CLASS) && !evaluator->presumed_attack)
+		evaluator->presumed_attack = xstrdup(label);
+	return truth;
 }
 
 static void count_batch(struct evaluator *evaluator, struct outcome *file)
@@ -128,9 +134,11 @@ static int evaluate_capture(struct evaluator *evaluator, const struct labelled_c
 
 	if (truth < 0)
 		return -1;
-	if (result->truths[truth].class == TRUTH_UNKNOWN)
-		return fail("the model has no class \"%s\"; `xdpml inspect` lists its classes",
-			    named->class);
+	if (result->truths[truth].class == TRUTH_UNKNOWN) {
+		autofree char *classes = bundle_class_names(result->bundle);
+
+		return fail("the model has no class \"%s\"; it has %s", named->class, classes);
+	}
 
 	scoped(capture_closep) struct capture *capture =
 		capture_open(named->path, result->bundle->schema.tunnels);
@@ -210,8 +218,26 @@ static int find_benign_class(struct evaluation *result, const struct labelled *d
 	return 0;
 }
 
-static int check_result(const struct evaluation *result, const struct labelled *data)
+/* Labels such as 0 and 1 would otherwise all count as attacks, and give figures that mean nothing.
+ */
+static int check_without_benign_rows(const struct evaluator *evaluator, const char *given)
 {
+	const struct evaluation *result = evaluator->result;
+	const char *own = bundle_note(result->bundle, BENIGN_LABEL_NOTE) ?:
+				  result->truths[result->benign].name;
+
+	if (given && !label_matches(given, own))
+		return fail("no row has the label \"%s\"", given);
+	if (!given && evaluator->presumed_attack)
+		return fail("no row has the benign label \"%s\"; the first has \"%s\"\n"
+			    "say which label is benign with --benign-label; if none is, give it %s",
+			    own, evaluator->presumed_attack, own);
+	return 0;
+}
+
+static int check_result(const struct evaluator *evaluator, const struct labelled *data)
+{
+	const struct evaluation *result = evaluator->result;
 	uint64_t unknown = 0;
 
 	for (size_t i = 0; i < result->n_truths; i++)
@@ -223,8 +249,8 @@ static int check_result(const struct evaluation *result, const struct labelled *
 			"no label is one of the model's classes: the first is \"%s\", and class 0 is \"%s\"\n"
 			"check --label, or name an imported model's classes with `xdpml compile --classes`",
 			result->truths[result->bundle->n_classes].name, result->truths->name);
-	if (data->benign_label && !result->total.benign)
-		return fail("no row has the label \"%s\"", data->benign_label);
+	if (result->benign >= 0 && !result->total.benign)
+		return check_without_benign_rows(evaluator, data->benign_label);
 	return 0;
 }
 
@@ -260,7 +286,7 @@ int evaluate(struct evaluation *evaluation, const struct bundle *bundle,
 	for (size_t i = 0; i < data->tables.count; i++)
 		if (evaluate_table(&evaluator, data->tables.items[i]))
 			return -1;
-	return check_result(evaluation, data);
+	return check_result(&evaluator, data);
 }
 
 void evaluation_free(struct evaluation *evaluation)
