@@ -54,12 +54,14 @@ SAME = {
     "titles": "Flows,,,\nexported on Monday\n,,,\n# one, two\n" + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "pandas index": text([["", *HEADER]] + [[str(i), *row] for i, row in enumerate(ROWS)]),
+    "R's row numbers": text([HEADER] + [[f'"{i + 1}"', *row] for i, row in enumerate(ROWS)]),
     "concatenated": text([HEADER, *ROWS[:250]]) + "\ufeff" + text([HEADER, *ROWS[250:]]),
     "gzip": gzip.compress(CLEAN.encode()),
 }
 SAME_TO_PREDICT = {
     "reordered": text([row[::-1] for row in [HEADER, *ROWS]]),
     "capitals": CLEAN.upper().replace("MEAN GAP", "Mean_Gap"),
+    "R's names": CLEAN.replace("mean gap", "mean.gap"),
     "no header": text([row[:3] for row in ROWS]),
     "a note on two lines": text([[*HEADER, "note"]] + [[*row, '"a,\n""b"""'] for row in ROWS]),
 }
@@ -129,6 +131,8 @@ def test_train_reads_a_variant_as_the_clean_table(xdpml, tmp_path, predict, name
         (with_cell(300, 2, "t\0p"), ":302: holds a zero byte"),
         (with_cell(300, 2, "x" * (5 << 20)), ":302: a row is longer than the limit"),
         (CLEAN.encode("utf-16"), "UTF-16"),
+        ('{"size": 1, "proto": "tcp"}\n', "this is JSON"),
+        (text([HEADER] + [["7", *row] for row in ROWS]), ":2: the row has 5 cells"),
         (gzip.compress(CLEAN.encode() * 50)[:-100], "cut off"),
         ("\n\n", "empty"),
     ],
@@ -145,9 +149,16 @@ def test_a_fault_is_named(xdpml, tmp_path, model, table, cause):
 def test_columns_that_cannot_be_bound_are_named(xdpml, model, predict):
     renamed = CLEAN.replace("size", "length")
     assert 'no column "size"' in xdpml.error("predict", model, "-", input=renamed)
+    misspelt = CLEAN.replace("proto", "porto")
+    assert 'closest in the header is "porto"' in xdpml.error("predict", model, "-", input=misspelt)
     spare = text([["7", *row[:3]] for row in ROWS])
     assert "--without" in xdpml.error("predict", model, "-", input=spare)
     assert predict(spare, "--without", "1") == predict(CLEAN)
+
+
+def test_one_column_does_not_feed_two_inputs(xdpml, tmp_path):
+    model = train(xdpml, tmp_path, "x,X,label\n" + "1,2,a\n2,1,b\n" * 9)
+    assert "either of two" in xdpml.error("predict", model, "-", input="x,y\n1,2\n")
 
 
 def test_gaps_and_new_categories_are_missing(xdpml, model):

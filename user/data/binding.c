@@ -44,20 +44,25 @@ static bool is_nameless(const struct schema *schema)
 	return true;
 }
 
-/* The first input that has no column, or NULL. */
+/* The first input that has no column of its own, or NULL. */
 static const struct input *bind_by_name(struct binding *binding, bool nameless)
 {
 	const struct table *table = binding->table;
+	scoped(dictionary_free) struct dictionary index = {};
+	autofree bool *taken = xmemdup(table->set_aside, table->n_columns, sizeof(bool));
 
 	for (size_t i = 0; i < binding->schema->n_inputs; i++) {
 		const struct input *input = &binding->schema->inputs[i];
-		long column = table_find_column(table, input->name);
+		long column = dictionary_find(&index, &table->layout.names, input->name, false);
 
+		if (column < 0)
+			column = table_find_column(table, input->name);
 		if (column < 0 && nameless)
 			column = number_after(input->name, UNNAMED_COLUMN) - 1;
-		if (column < 0 || (size_t)column >= table->n_columns || table->set_aside[column])
+		if (column < 0 || (size_t)column >= table->n_columns || taken[column])
 			return input;
 		binding->inputs[i].column = column;
+		taken[column] = true;
 	}
 	return NULL;
 }
@@ -114,8 +119,15 @@ static int bind(struct binding *binding)
 	/* A header of f0, f2 and label lacks f1. It does not offer three inputs. */
 	if (!binding->table->layout.header.count || (nameless && !shares_a_name(binding)))
 		return bind_by_position(binding);
-	if (table_find_column(binding->table, unbound->name) < 0)
+
+	long column = table_find_column(binding->table, unbound->name);
+
+	if (column < 0)
 		return table_lacks_column(binding->table, unbound->name);
+	if (!binding->table->set_aside[column])
+		return fail(
+			"%s: column \"%s\" could be either of two of the model's inputs\ngive each a column with its exact name",
+			binding->table->stream->name, binding->table->layout.names.items[column]);
 	return fail("%s: the model reads column \"%s\", so it cannot be the label or left out",
 		    binding->table->stream->name, unbound->name);
 }

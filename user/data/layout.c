@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/lines.h"
 #include "data/dictionary.h"
 #include "data/number.h"
 #include "data/record.h"
@@ -14,6 +15,8 @@
 
 /* Below this, 0,1,2 is as likely a row as the header that pandas gives an array. */
 #define MIN_COUNTING_HEADER 4
+/* Below this, a cell too many in each row is as likely a slip as a row number. */
+#define MIN_NUMBERED_ROWS 3
 
 enum column_kind cell_kind(const char *cell)
 {
@@ -26,7 +29,7 @@ bool names_alike(const char *a, const char *b)
 {
 	for (; *a && *b; a++, b++)
 		if (tolower((uint8_t)*a) != tolower((uint8_t)*b) &&
-		    !(strchr(" _", *a) && strchr(" _", *b)))
+		    !(strchr(" _.", *a) && strchr(" _.", *b)))
 			return false;
 	return *a == *b;
 }
@@ -110,6 +113,21 @@ static bool is_header(const struct sampled_row *first, const struct sampled_row 
 	return names || numbers ? names > numbers : !values;
 }
 
+/* R's write.table() numbers the rows in a first column, for which its header has no cell. */
+static bool has_row_numbers(const struct sampled_row *header, const struct sampled_row *end)
+{
+	size_t width = header->cells.count;
+
+	for (const struct sampled_row *row = header + 1; row < end; row++) {
+		const char *first = row->cells.items[0];
+
+		if (row->cells.count != width + 1 || !*first ||
+		    first[strspn(first, "0123456789")] || recurs(row, end, 0))
+			return false;
+	}
+	return end - header > MIN_NUMBERED_ROWS && vote(header + 1, end, width) != COLUMN_EMPTY;
+}
+
 /* A repeated name gets ".1", then ".2", as in pandas, so that imported models find theirs. */
 static void name_columns(struct layout *layout, size_t width)
 {
@@ -167,22 +185,43 @@ static bool starts_with(struct stream *stream, const char *bytes)
 	return stream_has(stream, strlen(bytes)) && !memcmp(stream->at, bytes, strlen(bytes));
 }
 
+/* What people take for a table, by how it starts. */
+static const struct not_table {
+	const char *start, *what, *remedy;
+} not_tables[] = {
+	{ "\xff\xfe", "UTF-16 text", "save it as UTF-8" },
+	{ "\xfe\xff", "UTF-16 text", "save it as UTF-8" },
+	{ "PK\3\4", "a zip archive or a workbook", "unpack it, or save it as CSV" },
+	{ "PAR1\x15", "a Parquet file", "save it as CSV" },
+	{ "{\"", "JSON", "a table must be CSV" },
+	{ "\x89XDPML", "a model", "a capture or a table goes here" },
+};
+
 static int check_text(struct stream *stream)
 {
-	if (starts_with(stream, "\xff\xfe") || starts_with(stream, "\xfe\xff"))
-		return fail("%s: the text is UTF-16\nsave it as UTF-8", stream->name);
-	if (starts_with(stream, "PK\3\4"))
-		return fail("%s: this is a zip archive or a workbook\n"
-			    "unpack it, or save it as CSV",
-			    stream->name);
-	while (starts_with(stream, "\xef\xbb\xbf"))
-		stream_skip(stream, 3);
+	for (const struct not_table *it = not_tables; it < not_tables + ARRAY_SIZE(not_tables);
+	     it++)
+		if (starts_with(stream, it->start))
+			return fail("%s: this is %s\n%s", stream->name, it->what, it->remedy);
+	while (starts_with(stream, UTF8_BYTE_ORDER_MARK))
+		stream_skip(stream, strlen(UTF8_BYTE_ORDER_MARK));
 
 	size_t len = stream_peek_lines(stream, 2);
 
 	if (memchr(stream->at, 0, len))
 		return fail("%s: neither a capture nor a table in UTF-8 text", stream->name);
 	return 0;
+}
+
+static void take_header(struct layout *layout, const struct sampled_row *header, size_t usual_width)
+{
+	size_t width = header->cells.count;
+
+	/* A separator at the end is no column, unless the rows have one too. */
+	while (width > usual_width && !*header->cells.items[width - 1])
+		width--;
+	for (size_t i = 0; i < width; i++)
+		strings_add(&layout->header, header->cells.items[i]);
 }
 
 int layout_find(struct layout *layout, struct stream *stream, const struct strings *expected)
@@ -203,7 +242,6 @@ int layout_find(struct layout *layout, struct stream *stream, const struct strin
 	if (first->cells.count > MAX_COLUMNS)
 		return fail("%s: has more than the limit of %d columns", stream->name, MAX_COLUMNS);
 
-	size_t width = first->cells.count;
 	bool counting = counts_from_zero(first);
 
 	layout->first_line = first->line;
@@ -211,18 +249,17 @@ int layout_find(struct layout *layout, struct stream *stream, const struct strin
 		warning("%s:%" PRIu64 ": taking 0, 1, 2, ... as the header", stream->name,
 			first->line);
 	if (counting || has_expected_name(first, expected) || is_header(first, end)) {
-		/* A separator at the end of the header is no column, unless the rows have one too.
-		 */
-		while (width > sample.width && !*first->cells.items[width - 1])
-			width--;
-		for (size_t i = 0; i < width; i++)
-			strings_add(&layout->header, first->cells.items[i]);
-		first++;
+		if (has_row_numbers(first, end)) {
+			warning("%s: the header is one name short, so the first column is taken for R's row numbers",
+				stream->name);
+			strings_add(&layout->header, "");
+		}
+		take_header(layout, first++, sample.width);
 	} else if (first > sample.rows) {
 		warning("%s: taking what is above line %" PRIu64 " as a title", stream->name,
 			first->line);
 	}
-	name_columns(layout, width);
+	name_columns(layout, layout->header.count ?: first->cells.count);
 	describe_rows(layout, first, end);
 	return 0;
 }

@@ -36,5 +36,5 @@ void layout_free(struct layout *layout);
 
 /* What one cell says of its column. */
 enum column_kind cell_kind(const char *cell);
-/* Whether two names differ at most in capitals, and in spaces for underscores. */
+/* Whether two names differ at most in capitals, and among spaces, underscores and points. */
 bool names_alike(const char *a, const char *b);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "data/number.h"
 
 #define NAMES_SHOWN 8
@@ -33,11 +34,18 @@ long table_find_column(const struct table *table, const char *name)
 int table_lacks_column(const struct table *table, const char *name)
 {
 	struct strings shown = table->layout.names;
+	struct spelling spelling = { name };
 
 	if (!table->layout.header.count)
 		return fail("%s: there is no column \"%s\"\n"
 			    "the table has no header; its columns go by number, from 1 to %zu",
 			    table->stream->name, name, table->n_columns);
+
+	for (size_t i = 0; i < shown.count; i++)
+		spelling_compare(&spelling, shown.items[i]);
+	if (spelling.meant)
+		return fail("%s: there is no column \"%s\"\nthe closest in the header is \"%s\"",
+			    table->stream->name, name, spelling.meant);
 
 	shown.count = MIN(shown.count, NAMES_SHOWN);
 
@@ -116,8 +124,8 @@ static bool empty_from(const struct records *records, size_t first)
 	return true;
 }
 
-/* Joining files with cat repeats it. */
-static bool is_header(const struct table *table)
+/* Joining files with cat repeats the header. */
+static bool repeats_header(const struct table *table)
 {
 	const struct strings *header = &table->layout.header;
 	char **cells = table->records.cells;
@@ -129,8 +137,7 @@ static bool is_header(const struct table *table)
 		if (i || header->count == 1 ? strcmp(cells[i], header->items[i]) != 0 :
 					      !strstr(cells[i], header->items[i]))
 			return false;
-	return table->records.line == table->layout.first_line ||
-	       cell_kind(cells[header->count - 1]) != COLUMN_NUMBERS;
+	return cell_kind(cells[header->count - 1]) != COLUMN_NUMBERS;
 }
 
 /* ",,," is a spreadsheet's blank row, unless this table writes its gaps as empty cells. */
@@ -150,8 +157,8 @@ int table_next(struct table *table)
 	int result;
 
 	while ((result = records_next(records)) > 0) {
-		if (records->line < table->layout.first_line || is_header(table) ||
-		    (empty_from(records, 0) && skip_empty_row(table)))
+		if (records->line < table->layout.first_line + !!table->layout.header.count ||
+		    repeats_header(table) || (empty_from(records, 0) && skip_empty_row(table)))
 			continue;
 		if (records->n_cells >= table->n_columns && empty_from(records, table->n_columns))
 			return 1;
