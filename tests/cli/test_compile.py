@@ -123,7 +123,7 @@ def test_leaves_are_pruned_and_rounded_on_request(xdpml, model):
     xdpml("compile", "-", "--leaf-bits", 2, "-o", model, input=LIGHTGBM)
     assert scores(xdpml, model) == sigmoids([-2 - 5 / 48 + level * 5 / 3 for level in (0, 2, 3)])
     options = ("--leaves", 2, "--check", "rows.csv", "-o", model)
-    assert "xdpml eval" in xdpml.error("compile", "-", *options, input=LIGHTGBM)
+    assert "xdpml eval" in xdpml.error("compile", "-", *options, input=LIGHTGBM, status=2)
 
 
 def test_packet_names_make_a_model_of_packets(xdpml, model, tmp_path):
