@@ -195,7 +195,9 @@ def test_a_tree_of_bits_decides_on_packets(xdpml):
     assert summary["classes"] == xdpml.json("inspect", "teacher.bin")["classes"]
     assert set(column(xdpml, "model.bin", write_pcap("new", customers(200, 8)))) == {"benign"}
     assert set(column(xdpml, "model.bin", write_pcap("new", ntp_flood(50, 8)))) == {"attack"}
-    assert "attack" in xdpml("explain", "model.bin", "new").stdout
+    reasons = xdpml.json("explain", "model.bin", "new")[0]
+    assert reasons["class"] == "attack" and reasons["contributions"]
+    assert reasons["margin"] == pytest.approx(reasons["score"], abs=1e-4)
     assert "every row the class" in xdpml.error("distill", "teacher.bin", "benign.pcap", *OUT)
     mixed = write_pcap("mixed", syn_flood(200) + customers(10))
     assert "add captures of ordinary" in xdpml.error("distill", "teacher.bin", mixed, *OUT)

@@ -45,26 +45,33 @@ static void find_usual(struct contributions *contributions)
 	model_predict(model, contributions->usual, 1, contributions->base);
 }
 
+/* A model of bits keeps its trees inside. */
+static const struct model *forest_of(const struct model *model)
+{
+	return model->form == MODEL_BITS ? model->inner : model;
+}
+
 struct contributions contributions_new(const struct model *model, size_t n_inputs)
 {
+	const struct model *forest = forest_of(model);
 	struct contributions new = {
 		.model = model,
 		.n_inputs = n_inputs,
 		.base = xcalloc(model->n_outputs, sizeof(double)),
 		.shares = xcalloc(model->n_outputs * n_inputs, sizeof(double)),
-		.expected = xcalloc(model->n_trees, sizeof(double *)),
+		.expected = xcalloc(forest->n_trees, sizeof(double *)),
 	};
 
 	for (uint32_t i = 0; i < model->n_outputs; i++)
 		new.base[i] = model->gain * model->bias[i];
-	for (uint32_t i = 0; i < model->n_trees; i++) {
-		const struct tree *tree = &model->trees[i].tree;
+	for (uint32_t i = 0; i < forest->n_trees; i++) {
+		const struct tree *tree = &forest->trees[i].tree;
 
-		new.expected[i] = expected_values(&model->trees[i]);
+		new.expected[i] = expected_values(&forest->trees[i]);
 		for (uint32_t j = 0; j < tree->n_outputs; j++)
 			new.base[tree->first_output + j] += model->gain *new.expected[i][j];
 	}
-	if (model->n_layers || model->inner || model->parts)
+	if (model->n_layers || forest->inner || model->parts)
 		find_usual(&new);
 	return new;
 }
@@ -72,17 +79,21 @@ struct contributions contributions_new(const struct model *model, size_t n_input
 static void follow_path(struct contributions *contributions, uint32_t index, const int64_t *keys,
 			size_t stride)
 {
-	const struct tree *tree = &contributions->model->trees[index].tree;
+	const struct model *model = contributions->model;
+	const struct tree *tree = &forest_of(model)->trees[index].tree;
 	const double *expected = contributions->expected[index];
 	size_t width = tree->n_outputs, n_inputs = contributions->n_inputs;
 
 	for (size_t at = 0, next; !node_is_leaf(&tree->nodes[at]); at = next) {
-		size_t input = tree->nodes[at].input;
+		const struct node *node = &tree->nodes[at];
+		const uint32_t *bit = model->form == MODEL_BITS ? &model->bits[node->input] : NULL;
+		size_t input = bit ? *bit / KEY_BITS : node->input;
+		int64_t key = keys[input * stride];
 
-		next = node_child(&tree->nodes[at], keys[input * stride]);
+		next = node_child(node, bit ? key_bit(key, *bit) : key);
 		for (size_t i = 0; i < width; i++)
 			contributions->shares[(tree->first_output + i) * n_inputs + input] +=
-				contributions->model->gain *
+				model->gain *
 				(expected[next * width + i] - expected[at * width + i]);
 	}
 }
@@ -115,7 +126,7 @@ void contributions_find(struct contributions *contributions, const int64_t *keys
 
 	memset(contributions->shares, 0,
 	       model->n_outputs * contributions->n_inputs * sizeof(double));
-	for (uint32_t i = 0; i < model->n_trees; i++)
+	for (uint32_t i = 0; i < forest_of(model)->n_trees; i++)
 		follow_path(contributions, i, keys, stride);
 	if (contributions->usual) {
 		change_inputs(contributions, keys, stride, false);
@@ -130,7 +141,8 @@ void contributions_find(struct contributions *contributions, const int64_t *keys
 
 void contributions_free(struct contributions *contributions)
 {
-	for (uint32_t i = 0; contributions->expected && i < contributions->model->n_trees; i++)
+	for (uint32_t i = 0;
+	     contributions->expected && i < forest_of(contributions->model)->n_trees; i++)
 		free(contributions->expected[i]);
 	free(contributions->expected);
 	free(contributions->usual);
