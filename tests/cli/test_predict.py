@@ -122,7 +122,7 @@ def test_inspect(xdpml, models):
     ]
     assert {"name": "l4.sport", "type": "packet", "bits": 16, "used": True} in summary["features"]
     assert [stage["kind"] for stage in summary["stages"]][-3:] == ["range", "forest", "decide"]
-    assert "rules" not in summary
+    assert "rules" not in summary and summary["xdp"]["filters"]
     assert f"{summary['stages'][-2]['trees']} trees" in xdpml("inspect", models / "forest").stdout
     assert 0 < summary["xdp"]["table_reads"] < summary["xdp"]["worst_instructions"]
 

@@ -156,6 +156,10 @@ def test_columns_that_cannot_be_bound_are_named(xdpml, model, predict):
     assert predict(spare, "--without", "1") == predict(CLEAN)
 
 
+def test_inspect_says_that_it_cannot_be_attached(xdpml, model):
+    assert "for `predict --kernel` only" in xdpml("inspect", model).stdout
+
+
 def test_one_column_does_not_feed_two_inputs(xdpml, tmp_path):
     model = train(xdpml, tmp_path, "x,X,label\n" + "1,2,a\n2,1,b\n" * 9)
     assert "either of two" in xdpml.error("predict", model, "-", input="x,y\n1,2\n")

@@ -40,10 +40,15 @@ static void add_features(struct json_object *summary, const struct bundle *bundl
 	}
 }
 
+static bool can_filter(const struct bundle *bundle)
+{
+	return !bundle->scoring.regression && !schema_require_packets(&bundle->schema);
+}
+
 static void add_classes(struct json_object *summary, const struct bundle *bundle)
 {
 	struct json_object *classes = json_put_array(summary, "classes");
-	bool filters = !bundle->scoring.regression && !schema_require_packets(&bundle->schema);
+	bool filters = can_filter(bundle);
 
 	for (uint32_t i = 0; i < bundle->n_classes; i++) {
 		struct json_object *class = json_push_object(classes);
@@ -146,6 +151,7 @@ static void add_cost(struct json_object *summary, const struct bundle *bundle)
 	struct json_object *xdp = json_put_object(summary, "xdp");
 	struct xdp_cost cost;
 
+	json_put_bool(xdp, "filters", can_filter(bundle));
 	if (xdp_cost(bundle, &cost)) {
 		autofree char *why = xstrdup(error_message());
 

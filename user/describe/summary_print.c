@@ -51,7 +51,12 @@ static void print_classes(struct json_object *summary)
 
 static void print_scoring(struct json_object *score)
 {
-	printf("\nScore\n  %s of the margins, ", report_text(score, "link"));
+	const char *link = report_text(score, "link");
+
+	if (strcmp(link, "identity") != 0)
+		printf("\nScore\n  %s of the margins, ", link);
+	else
+		fputs("\nScore\n  the margin itself, ", stdout);
 	if (report_number(score, "error") == 0)
 		puts("with nothing lost to rounding");
 	else
@@ -106,6 +111,8 @@ static void print_stage(struct json_object *stage)
 static void print_cost(struct json_object *xdp)
 {
 	puts("\nIn XDP");
+	if (!report_count(xdp, "filters"))
+		puts("  for `predict --kernel` only: `attach` takes a classifier of packet features");
 	if (report_has(xdp, "refused")) {
 		printf("  %s\n", report_text(xdp, "refused"));
 		return;
