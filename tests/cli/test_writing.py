@@ -74,7 +74,7 @@ def test_the_output_is_never_a_capture_that_is_read(xdpml, folder, writer, captu
 
 def test_nor_the_file_on_standard_input(xdpml, folder):
     with open(folder / "source.txt") as source:
-        words = "compile - -o source.txt".split()
+        words = "compile", "-", "-o", "source.txt"
         assert "is both" in xdpml.error(*words, cwd=folder, stdin=source, status=2)
 
 
