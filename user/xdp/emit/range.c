@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "xdp/emit/emitter.h"
 
+/* For a float32, each has a thirty-second of an octave. */
+#define BUCKETS (1 << 14)
+/* With more, the buckets would outgrow the cache, and their instructions the limit on code. */
+#define MAX_BUCKETED_INPUTS 128
+
 /* A code is computed for the cache's key, and again after a miss. Both read one table. */
 static bool find_table(struct emitter *e, const struct stage *stage, size_t bytes, size_t *table)
 {
@@ -41,49 +46,123 @@ static void emit_direct(struct emitter *e, const struct stage *stage)
 	load_from_table(e, cell, R0, R1, 0);
 }
 
+/* The keys that share their bits from `shift` up are a bucket, whose first code is in a table. */
+struct search {
+	int shift;
+	/* The codes that the steps tell apart, and the cuts that they may read: powers of 2. */
+	size_t window, size;
+};
+
+/* Whether the difference of two keys can overflow, as for a float64. */
+static bool is_wide(struct span keys)
+{
+	return span_extent(keys) >= INT64_MAX;
+}
+
+static size_t most_cuts_in_a_bucket(const struct range_stage *range, int shift)
+{
+	size_t most = 0;
+
+	for (size_t i = 0, first = 0; i < range->n_cuts; i++) {
+		first = range->cuts[i] >> shift == range->cuts[first] >> shift ? first : i;
+		most = MAX(most, i + 1 - first);
+	}
+	return most;
+}
+
+/* A `shift` of 0 is no table of buckets, which costs about as much as a step. */
+static struct search plan_search(const struct emitter *e, const struct range_stage *range,
+				 struct span keys)
+{
+	size_t size = round_up_to_power_of_2(MAX(range->n_cuts + 1, 2));
+	int shift = 1;
+
+	while ((keys.hi >> shift) - (keys.lo >> shift) >= BUCKETS)
+		shift++;
+
+	size_t window = round_up_to_power_of_2(MAX(most_cuts_in_a_bucket(range, shift) + 1, 2));
+
+	if (range->n_cuts > UINT8_MAX || 4 * window > size || is_wide(keys) ||
+	    e->pipeline->n_inputs > MAX_BUCKETED_INPUTS)
+		return (struct search){ 0, size, size };
+	return (struct search){ shift, window, 2 * size };
+}
+
+/* Entry 0 is never read, which saves the "- 1". The buckets follow the cuts. */
+static size_t add_search_table(struct emitter *e, const struct stage *stage, struct search search)
+{
+	const struct range_stage *range = &stage->range;
+	struct span keys = e->pipeline->registers[stage->inputs[0]];
+	size_t cut_bytes = search.size * sizeof(int64_t), table;
+
+	if (find_table(e, stage, cut_bytes + (search.shift ? BUCKETS : 0), &table))
+		return table;
+
+	int64_t *cuts = table_at(e, table);
+	uint8_t *firsts = table_at(e, table + cut_bytes);
+
+	for (size_t i = 1; i < search.size; i++)
+		cuts[i] = i <= range->n_cuts ? range->cuts[i - 1] : keys.hi + 1;
+	for (int64_t i = keys.lo >> search.shift, code = 0;
+	     search.shift && i <= keys.hi >> search.shift; i++) {
+		while (code < range->n_cuts && range->cuts[code] >> search.shift < i)
+			code++;
+		firsts[i & (BUCKETS - 1)] = code;
+	}
+	return table;
+}
+
 /*
- *	for (code = 0, step = size / 2; step; step /= 2)
+ *	for (code = firsts[value >> shift], step = window / 2; step; step /= 2)
  *		code += step * (cuts[code + step - 1] <= value);
  *
  * A branch here would have the verifier try every outcome. Instead, cut <= value is the sign of
- * the mean of cut and ~value, which cannot overflow.
+ * cut + ~value or, where that could overflow, of their mean.
  */
 static void emit_search(struct emitter *e, const struct stage *stage)
 {
-	const struct range_stage *range = &stage->range;
 	const enum reg at = R0, inverted = R1, step = R2, cut = R3, half = R4, cuts = R5;
-	size_t size = round_up_to_power_of_2(MAX(range->n_cuts + 1, 2)), table;
+	struct span keys = e->pipeline->registers[stage->inputs[0]];
+	struct search search = plan_search(e, &stage->range, keys);
+	const int cell = sizeof(int64_t);
 	struct code *code = e->code;
-
-	/* Entry 0 is never read, which saves the "- 1". No key is as large as the padding. */
-	if (!find_table(e, stage, size * sizeof(int64_t), &table))
-		for (size_t i = 1; i < size; i++)
-			((int64_t *)table_at(e, table))[i] =
-				i <= range->n_cuts ? range->cuts[i - 1] : INT64_MAX;
 
 	move(code, inverted, R0);
 	alu_imm(code, BPF_XOR, inverted, -1);
-	move_imm(code, at, 0);
-	move_imm(code, step, (int64_t)size / 2);
-	move_address(code, cuts, AREA_TABLES, table);
+	move_address(code, cuts, AREA_TABLES, add_search_table(e, stage, search));
+	if (search.shift) {
+		alu_imm(code, BPF_ARSH, at, search.shift);
+		alu_imm(code, BPF_AND, at, BUCKETS - 1);
+		alu(code, BPF_ADD, at, cuts);
+		load_from_table(e, 1, at, at, (int)search.size * cell);
+		alu_imm(code, BPF_MUL, at, cell);
+	} else {
+		move_imm(code, at, 0);
+	}
+	move_imm(code, step, (int64_t)search.window / 2 * cell);
 
-	struct loop loop = loop_begin(code, __builtin_ctzll(size));
+	struct loop loop = loop_begin(code, __builtin_ctzll(search.window));
 
-	move(code, cut, at);
+	move(code, cut, cuts);
 	alu(code, BPF_ADD, cut, step);
-	alu_imm(code, BPF_MUL, cut, sizeof(int64_t));
-	alu(code, BPF_ADD, cut, cuts);
-	load_from_table(e, 8, cut, cut, 0);
-	move(code, half, cut);
-	alu(code, BPF_XOR, half, inverted);
-	alu_imm(code, BPF_ARSH, half, 1);
-	alu(code, BPF_AND, cut, inverted);
-	alu(code, BPF_ADD, cut, half);
+	alu(code, BPF_ADD, cut, at);
+	load_from_table(e, cell, cut, cut, 0);
+	if (!is_wide(keys)) {
+		alu(code, BPF_ADD, cut, inverted);
+	} else {
+		move(code, half, cut);
+		alu(code, BPF_XOR, half, inverted);
+		alu_imm(code, BPF_ARSH, half, 1);
+		alu(code, BPF_AND, cut, inverted);
+		alu(code, BPF_ADD, cut, half);
+	}
 	alu_imm(code, BPF_RSH, cut, 63);
 	alu(code, BPF_MUL, cut, step);
 	alu(code, BPF_ADD, at, cut);
 	alu_imm(code, BPF_RSH, step, 1);
+	alu_imm(code, BPF_AND, step, -cell);
 	loop_end(code, loop, step);
+	alu_imm(code, BPF_RSH, at, __builtin_ctz(cell));
 }
 
 bool code_is_direct(const struct emitter *e, const struct stage *range)
