@@ -186,6 +186,17 @@ def test_tables_for_another_circuit_are_refused(xdpml, train, tmp_path):
     assert "refused the load" in simulate(tmp_path, "core", "+reload=new", passes=False)
 
 
+def test_another_input_of_the_same_width_is_another_circuit(xdpml, tmp_path):
+    for name in "ab":
+        table = tmp_path / f"{name}.csv"
+        table.write_text("\n".join([f"{name},label", *(f"{i},{i < 50}" for i in range(100))]))
+        words = ["--model", "tree", "--table", table, "--label", "label"]
+        xdpml("train", *words, "-o", tmp_path / f"{name}.bin")
+    reload = ("--reload", tmp_path / "a.bin", "-o", tmp_path / "new")
+    xdpml("export", "verilog", tmp_path / "a.bin", *reload)
+    assert "its inputs" in xdpml.error("export", "verilog", tmp_path / "b.bin", *reload)
+
+
 def test_a_model_of_a_table_gets_the_core_alone(xdpml, train, tmp_path):
     report = xdpml.json("export", "verilog", train("--trees", 2), "-o", tmp_path)
     assert [path.name for path in tmp_path.glob("*.v")] == ["xdpml_core.v"]

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "export/verilog/core.h"
 
+#include <zlib.h>
+
 #include "export/verilog/stages.h"
 
 static const struct {
@@ -132,6 +134,21 @@ static void add_outputs(struct core *core, struct wiring *w)
 				    .text);
 }
 
+/* Another feature of the same width would make the same wires, and be fed the old one's values. */
+static uint32_t fingerprint(const struct core *core)
+{
+	const struct schema *schema = &core->bundle->schema;
+	uLong sum = circuit_fingerprint(&core->circuit);
+
+	for (const struct input *input = schema->inputs; input < schema->inputs + schema->n_inputs;
+	     input++) {
+		autofree char *text = xasprintf("%d %s;", input->encoding, input->name);
+
+		sum = crc32_z(sum, (const Bytef *)text, strlen(text));
+	}
+	return sum;
+}
+
 int core_build(struct core *core)
 {
 	const struct pipeline *pipeline = &core->bundle->pipeline;
@@ -166,7 +183,7 @@ int core_build(struct core *core)
 	}
 	add_outputs(core, &w);
 	core->latency = circuit_keep(c, core->outputs.items, core->outputs.count);
-	core->fingerprint = circuit_fingerprint(c);
+	core->fingerprint = fingerprint(core);
 	return c->failed ? -1 : core_check_cost(core);
 }
 
