@@ -6,7 +6,7 @@
 #include "headers/flow.h"
 #include "lab/balance/balancer.h"
 #include "lab/balance/pin.h"
-#include "lab/common/reply.h"
+#include "lab/common/frame.h"
 
 #define AF_INET 2
 #define AF_INET6 10
@@ -41,18 +41,10 @@ struct decision {
 	__u32 path;
 };
 
-/* Whether it is IP with no VLAN tag. The packet starts cleared. */
-__noinline int parse_untagged(struct xdp_md *ctx, struct packet *packet)
+/* Global, as the parser's many paths would multiply those of the caller. */
+__noinline int parse_packet(struct xdp_md *ctx, struct packet *packet)
 {
-	const struct ethernet_header *ethernet = frame_at(ctx, 0, sizeof(*ethernet));
-
-	if (!packet || !ethernet)
-		return false;
-
-	struct cursor cursor = { .at = (const __u8 *)(ethernet + 1),
-				 .end = (const __u8 *)(long)ctx->data_end };
-
-	return parse_ip(&cursor, ethernet->ethertype, packet) == PARSE_OK;
+	return packet && frame_parse(ctx, packet);
 }
 
 /* The path whose report this is, once accepted, or else -1. A refused one goes on to the socket. */
@@ -113,11 +105,6 @@ static __always_inline bool is_unusual(struct xdp_md *ctx, const struct features
 static __always_inline bool is_mapped(const union address *address)
 {
 	return !address->halves[0] && address->words[2] == bpf_htonl(0xffff);
-}
-
-static __always_inline bool same_address(const union address *a, const union address *b)
-{
-	return !((a->halves[0] ^ b->halves[0]) | (a->halves[1] ^ b->halves[1]));
 }
 
 /* A hop has an address in each family, and we know one. For the other its interface must do. */
@@ -287,7 +274,7 @@ int xdpml_balance(struct xdp_md *ctx)
 {
 	struct packet packet = {};
 	const struct features *f = &packet.features;
-	bool is_ip = parse_untagged(ctx, &packet);
+	bool is_ip = parse_packet(ctx, &packet);
 
 	if (learns_in_xdp && is_ip && f->payload_len == sizeof(struct message) &&
 	    f->ip_proto == PROTO_UDP && take_report(ctx, &packet))

@@ -170,7 +170,7 @@ static int run(const struct strings *operands)
 const struct command balance_status_command = {
 	.name = "balance status",
 	.usage = "IFACE [--json]",
-	.summary = "Show a running balancer's paths and counters",
+	.summary = "show a running balancer's paths and counters",
 	.options = (const struct option[]){ JSON_OPTION(&json), {} },
 	.min_operands = 1,
 	.max_operands = 1,

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: (GPL-2.0-only OR BSD-2-Clause) */
-/* Where an XDP program takes requests. Its loader fills this in, and lab/common/reply.h reads it.
- */
+/* Where an XDP program takes requests. Its loader fills this in, and request.h reads it. */
 #pragma once
 
 #include "headers/feature.h"

@@ -10,8 +10,7 @@ struct evaluator {
 	const struct material *material;
 	struct channel *channel;
 	struct claim claim;
-	/* Row after row: a layer's masked values, its masked sums, and our shares of its outputs.
-	 */
+	/* Row after row: a layer's masked values and sums, and our shares of its outputs. */
 	uint16_t *values, *sums, *entries;
 };
 

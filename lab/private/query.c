@@ -35,8 +35,7 @@ static int query_source(const union endpoint *server, struct asker *asker, struc
 	while ((n_rows = source_next(source, &asker->rows)) > 0) {
 		if (asker_run(asker))
 			return fail_in("%s", endpoint_text(server).text);
-		/* Each answer has cost material, so none is left in a buffer for a signal to lose.
-		 */
+		/* Each answer has cost material, so no signal may catch one in a buffer. */
 		if (predictions_write_batch(predictions, &asker->results, source) ||
 		    output_flush(&predictions->output))
 			return -1;

@@ -60,20 +60,19 @@ static double learn_image(const struct course *course, const double *terms, size
 	for (size_t i = 0; i < n_features; i++)
 		features[i] *= random_fraction(random) >= DROPOUT;
 	features[n_features] = 1;
-	for (size_t class = 0; class < course->n_classes; class ++)
-		margins[class] = vector_dot(course->parameters + class_start(course, class),
-					    features, n_features + 1);
+	for (size_t k = 0; k < course->n_classes; k++)
+		margins[k] = vector_dot(course->parameters + class_start(course, k), features,
+					n_features + 1);
 
 	double loss = loss_and_slopes(LINK_SOFTMAX, margins, course->n_classes, course->labels[row],
 				      slopes);
 
-	for (size_t class = 0; class < course->n_classes; class ++) {
-		size_t start = class_start(course, class);
+	for (size_t k = 0; k < course->n_classes; k++) {
+		size_t start = class_start(course, k);
 
-		vector_add_scaled(gradient + start, features, weight * slopes[class],
-				  n_features + 1);
-		vector_add_scaled(feature_slopes, course->parameters + start,
-				  weight * slopes[class], n_features);
+		vector_add_scaled(gradient + start, features, weight * slopes[k], n_features + 1);
+		vector_add_scaled(feature_slopes, course->parameters + start, weight * slopes[k],
+				  n_features);
 	}
 	for (size_t i = 0; i < n_features; i++)
 		if (features[i] > 0)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "headers/hash.h"
-#include "lab/common/reply.h"
+#include "lab/common/request.h"
 #include "lab/serve/shared.h"
 
 #define GATHERINGS 4096

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Grey images from a table: one in each row, a pixel in each column, the top row of pixels first.
- */
+/* Grey images from a table: one in each row, a pixel in each column, from the top left. */
 #pragma once
 
 #include "data/table.h"

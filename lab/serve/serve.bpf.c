@@ -6,6 +6,7 @@
 #include "lab/serve/gather.h"
 
 #include "bpf/pipeline.h"
+#include "lab/common/reply.h"
 
 const volatile struct server_config config;
 

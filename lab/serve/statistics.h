@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "lab/common/verifier.h"
 #include "lab/serve/message.h"
 
 #define TILES_ACROSS 4
@@ -14,13 +15,6 @@
 #define WHITE (GREY_LEVELS - 1)
 #define DARK_BELOW 85
 #define BRIGHT_ABOVE 170
-
-/* The verifier goes through a global function once, however often it is called. */
-#ifdef __bpf__
-#define VERIFIED_ONCE __noinline
-#else
-#define VERIFIED_ONCE static inline
-#endif
 
 /* Its pixels follow, row by row. */
 struct WIRE tile_header {
@@ -100,7 +94,7 @@ static __always_inline __u32 distance(__u32 a, __u32 b)
 }
 
 /* An edge is between neighbours in one tile, so no packet waits for another. */
-VERIFIED_ONCE int tallies_add_row(struct tallies *tallies, const struct tile *tile, __u32 y)
+SUBPROGRAM int tallies_add_row(struct tallies *tallies, const struct tile *tile, __u32 y)
 {
 	if (!tallies || !tile)
 		return 0;
@@ -152,7 +146,7 @@ static __always_inline bool tallies_are_whole(const struct tallies *tallies)
 	return tallies->tiles == (1U << TILES) - 1;
 }
 
-VERIFIED_ONCE int statistics_of(struct statistics *statistics, const struct tallies *tallies)
+SUBPROGRAM int statistics_of(struct statistics *statistics, const struct tallies *tallies)
 {
 	if (!statistics || !tallies)
 		return 0;
