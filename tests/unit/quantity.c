@@ -22,6 +22,7 @@ static const struct example {
 	{ quantity_duration, "60", 60 * NS_PER_SECOND },
 	{ quantity_duration, "500ms", NS_PER_SECOND / 2 },
 	{ quantity_duration, "10m", 600 * NS_PER_SECOND },
+	{ quantity_duration, "10min", 600 * NS_PER_SECOND },
 	{ quantity_duration, "7d", 604800 * NS_PER_SECOND },
 	{ quantity_duration, "0s" },
 	{ quantity_duration, "1h30m" },

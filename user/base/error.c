@@ -32,32 +32,41 @@ static void shorten(char out[MESSAGE_SIZE], const char *text)
 /* `format` has been checked where the caller wrote it. */
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 
+/* The first occurrence of `blank` becomes spaces. */
+static void format_short(char out[MESSAGE_SIZE], const char *format, va_list args,
+			 const char *blank)
+{
+	int saved_errno = errno;
+	autofree char *text = xvasprintf(format, args);
+	char *found = strstr(text, blank);
+
+	if (found)
+		memset(found, ' ', strlen(blank));
+	shorten(out, text);
+	errno = saved_errno;
+}
+
 /*
- * Formats it once more without the format's own newlines, which shows those that the arguments
- * brought. They are a user's, and become \x0a, unless they are in a quotation of the last message.
+ * A second formatting, with neither the format's newlines nor those of a quoted error_message(),
+ * shows which newlines are a user's. Those become \x0a.
  */
 static char *format_lines(const char *format, va_list args)
 {
+	char text[MESSAGE_SIZE], flat[MESSAGE_SIZE];
 	autofree char *flat_format = xstrdup(format);
-	int saved_errno = errno;
 	va_list again;
 
 	for (char *at = flat_format; (at = strchr(at, '\n'));)
 		*at = ' ';
 	va_copy(again, args);
-	autofree char *text = xvasprintf(format, args);
-	errno = saved_errno;
-	autofree char *flat = xvasprintf(flat_format, again);
+	format_short(text, format, args, "");
+	format_short(flat, flat_format, again, message);
 	va_end(again);
 
-	char *quotation = strstr(flat, message);
 	char *lines = xcalloc(strlen(text) + 1, strlen("\\x0a")), *end = lines;
 
-	if (quotation)
-		memset(quotation, ' ', strlen(message));
 	for (size_t i = 0; text[i]; i++)
 		end = flat[i] == '\n' ? stpcpy(end, "\\x0a") : mempcpy(end, text + i, 1);
-	errno = saved_errno;
 	return lines;
 }
 

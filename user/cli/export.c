@@ -48,7 +48,7 @@ static const struct target {
 
 extern const struct command export_command;
 
-/* The name of the option that holds the first byte of the target's own that is not zero. */
+/* The first of the target's own options that was given, or NULL. Any byte that is set tells. */
 static const char *option_given(const struct target *target)
 {
 	const char *start = target->options;

@@ -218,8 +218,7 @@ static int find_benign_class(struct evaluation *result, const struct labelled *d
 	return 0;
 }
 
-/* Labels such as 0 and 1 would otherwise all count as attacks, and give figures that mean nothing.
- */
+/* Labels such as 0 and 1 would otherwise all count as attacks, and the figures mean nothing. */
 static int check_without_benign_rows(const struct evaluator *evaluator, const char *given)
 {
 	const struct evaluation *result = evaluator->result;
