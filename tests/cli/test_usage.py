@@ -19,6 +19,7 @@ def test_version(xdpml):
         ("predict --no-cache m a", "goes with --kernel"),
         ("export p4 m -o d --levels 3", "--levels is for verilog only"),
         ("export verilog m -o d --headroom 50%", "--headroom is for p4 only"),
+        ("train --max-fpr 1", "1 is 100%; write that, or 1%"),
         ("features lo", "give it with --live"),
         ("attach absent.bin lo", "put lo before absent.bin"),
         ("guard absent.bin lo --above 1k", "put lo before absent.bin"),

@@ -45,6 +45,16 @@ static int option_phases(const char *word, void *target)
 	return 0;
 }
 
+/* Whoever writes 1 or 0.5 means per cent, and would get a model that drops most customers. */
+static int option_fpr(const char *word, void *target)
+{
+	if (option_fraction(word, target))
+		return -1;
+	if (*(double *)target >= 0.5 && !strchr(word, '%'))
+		return fail("%s is %g%%; write that, or %s%%", word, 100 * *(double *)target, word);
+	return 0;
+}
+
 static const struct option options[] = {
 	{ "model", "KIND", "one of the kinds below (boost), or auto to try them all", option_text,
 	  &kind },
@@ -64,7 +74,7 @@ static const struct option options[] = {
 	  option_phases, &recipe.phases },
 	{ "confidence", "SHARE", "with --phases: a verdict this sure is final (95%)",
 	  option_fraction, &recipe.phases.confidence },
-	{ "max-fpr", "RATE", "set the threshold by false positives, such as 0.1%", option_fraction,
+	{ "max-fpr", "SHARE", "set the threshold by false positives, such as 0.1%", option_fpr,
 	  &recipe.max_fpr },
 	{ "anomalies", NULL, "learn the benign data alone, with a kind that can do either",
 	  option_flag, &recipe.anomalies },
