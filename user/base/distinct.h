@@ -9,7 +9,8 @@ struct distinct {
 	size_t n_words;
 	size_t count;
 	struct buffer records;
-	/* Open addressing. A slot holds a record's number plus one. */
+	/* Open addressing. A slot holds a record's number plus one, under spare bits of its hash.
+	 */
 	uint32_t *slots;
 	size_t n_slots;
 };
@@ -20,6 +21,12 @@ struct distinct {
 uint32_t distinct_add(struct distinct *distinct, const uint64_t *record);
 /* The record's number, or -1. */
 long distinct_find(const struct distinct *distinct, const uint64_t *record);
+/* Sizes the index for so many records in all. */
+void distinct_reserve(struct distinct *distinct, size_t count);
+/* Keeps the records, but finds none until one is added again. */
+void distinct_drop_index(struct distinct *distinct);
+/* After a reserve: starts to fetch a record's slot, so that several can be waited for at once. */
+void distinct_prefetch(const struct distinct *distinct, const uint64_t *record);
 void distinct_free(struct distinct *distinct);
 
 static inline const void *distinct_at(const struct distinct *distinct, size_t number)
