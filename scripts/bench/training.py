@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: BSD-2-Clause
 """
-`xdpml train --model boost` against XGBoost's `hist` on KDD Cup 99: 100 trees of depth 6.
-xdpml's time is the whole process, which reads the CSV file and by default fits twice. XGBoost's
-is given from a table in memory, and with pandas reading the file.
+`xdpml train --model boost` against XGBoost's `hist` on KDD Cup 99 and on dense floats: 100 trees
+of depth 6. xdpml's time is the whole process, which reads the CSV file and by default fits twice.
+XGBoost's is given from a table in memory, and with pandas reading the file.
 """
 
 import gzip
@@ -18,15 +18,27 @@ from typing import Any
 import pandas as pd
 import xgboost as xgb
 
+from commands import Words, write_table
 from timing import XDPML, best_times, run
 
 CATEGORIES, LABEL, BENIGN = (1, 2, 3), 41, "normal."
+DENSE_ROWS = 200_000
 
 
-def read(path: Path) -> tuple[Any, Any]:
+def read_kdd(path: Path) -> tuple[Any, Any]:
     table = pd.read_csv(path, header=None, dtype=dict.fromkeys((*CATEGORIES, LABEL), "category"))
     attacks = (table.pop(LABEL) != BENIGN).to_numpy()
     return table, attacks
+
+
+def read_dense(path: Path) -> tuple[Any, Any]:
+    table = pd.read_csv(path, dtype="float32")
+    labels = table.pop("label").to_numpy()
+    return table, labels
+
+
+def kdd_words(table: Path) -> Words:
+    return ["--table", table, "--label", str(LABEL + 1), "--benign-label", BENIGN]
 
 
 def fit(rows: tuple[Any, Any], threads: int) -> Any:
@@ -34,19 +46,18 @@ def fit(rows: tuple[Any, Any], threads: int) -> Any:
     return xgb.XGBClassifier(n_estimators=100, max_depth=6, **options).fit(*rows)
 
 
-def train(table: Path, threads: int, *options: str) -> Path:
-    model = table.with_suffix(".bin")
-    labels = ("--label", str(LABEL + 1), "--benign-label", BENIGN)
-    words = ["--table", str(table), *labels, "--threads", str(threads), "-o", str(model), *options]
-    run(XDPML, "train", "--model", "boost", *words)
+def train(data: Words, threads: int, *options: str) -> Path:
+    model = Path(data[1]).with_suffix(".bin")
+    run(XDPML, "train", "--model", "boost", *data, "--threads", str(threads), "-o", model, *options)
     return model
 
 
-def compare_speed(table: Path, threads: int) -> None:
+def compare_speed(data: Words, read: Callable[[Path], tuple[Any, Any]], threads: int) -> None:
+    table = Path(data[1])
     rows = read(table)
     jobs: list[Callable[[], object]] = [
-        lambda: train(table, threads),
-        lambda: train(table, threads, "--holdout", "0"),
+        lambda: train(data, threads),
+        lambda: train(data, threads, "--holdout", "0"),
         lambda: fit(rows, threads),
         lambda: fit(read(table), threads),
     ]
@@ -65,9 +76,9 @@ def compare_speed(table: Path, threads: int) -> None:
 
 def compare_accuracy(name: str, fitted: Path, tested: Path) -> None:
     report = tested.with_suffix(".json")
-    run(XDPML, "eval", train(fitted, 1), "--table", tested, "--json", output=report)
-    rows = read(fitted)
-    table, attacks = read(tested)
+    run(XDPML, "eval", train(kdd_words(fitted), 1), "--table", tested, "--json", output=report)
+    rows = read_kdd(fitted)
+    table, attacks = read_kdd(tested)
     for column in CATEGORIES:
         table[column] = table[column].cat.set_categories(rows[0][column].cat.categories)
     theirs = (fit(rows, 1).predict(table) == attacks).mean()
@@ -83,9 +94,11 @@ def main(data: Path, folder: Path) -> None:
     del lines[::5]
     most.write_bytes(b"".join(lines))
 
-    print(f"{'seconds':<32} {'xdpml':>6} {'XGBoost':>8} {'':>6} {'with pandas':>12}")
-    for threads in 1, 2:
-        compare_speed(whole, threads)
+    dense = write_table(folder, DENSE_ROWS)
+    for name, words, read in ("KDD", kdd_words(whole), read_kdd), ("dense", dense, read_dense):
+        print(f"{f'{name}, seconds':<32} {'xdpml':>6} {'XGBoost':>8} {'':>6} {'with pandas':>12}")
+        for threads in 1, 2:
+            compare_speed(words, read, threads)
     print(f"\n{'accuracy':<32} {'xdpml':>8} {'XGBoost':>8}")
     compare_accuracy("every fifth row, held out", most, rest)
     compare_accuracy("the `corrected` test set", whole, corrected)

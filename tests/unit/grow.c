@@ -58,9 +58,9 @@ static void add_noise(struct problem *problem, size_t n_rows, uint32_t n_classes
 
 /* The tree lasts until the next one is grown. */
 static const struct model_tree *grow(struct problem *problem, struct tree_limits limits,
-				     const struct split_rule *rules, struct workers *workers)
+				     struct workers *workers)
 {
-	scoped(bins_free) struct bins bins = bins_new(&problem->dataset, rules, workers);
+	scoped(bins_free) struct bins bins = bins_new(&problem->dataset, workers);
 	struct model *model = &problem->model;
 
 	*append(model->trees, model->n_trees) = grow_class_tree(
@@ -83,7 +83,7 @@ static void a_threshold_falls_midway(void **state)
 	add(&problem, 200, 1, 1);
 	add(&problem, 150, 1, 0);
 
-	const struct model_tree *tree = grow(&problem, (struct tree_limits){}, NULL, NULL);
+	const struct model_tree *tree = grow(&problem, (struct tree_limits){}, NULL);
 
 	assert_int_equal(tree_leaves(&tree->tree), 2);
 	assert_true(value_at(tree, 0) == 0 && value_at(tree, 149) == 0);
@@ -102,7 +102,7 @@ static void a_gap_can_go_to_either_side(void **state)
 			add(&problem, 200, !low_label, 1);
 
 			const struct model_tree *tree =
-				grow(&problem, (struct tree_limits){}, NULL, NULL);
+				grow(&problem, (struct tree_limits){}, NULL);
 
 			assert_true(value_at(tree, 100) == low_label &&
 				    value_at(tree, 200) != low_label);
@@ -141,7 +141,7 @@ static void the_first_split_is_the_best_of_all(void **state)
 							     &(struct spans){ &span, 1 }));
 
 		const struct node *root =
-			grow(&problem, (struct tree_limits){ .leaves = 2 }, NULL, NULL)->tree.nodes;
+			grow(&problem, (struct tree_limits){ .leaves = 2 }, NULL)->tree.nodes;
 
 		assert_float_equal(gini_score(&problem.dataset, root->input, &root->set), best,
 				   CLOSE);
@@ -157,8 +157,7 @@ static void each_leaf_holds_the_shares_of_its_rows(void **state)
 	problem_start(&problem, ENCODING_FEATURE);
 	add_noise(&problem, 5000, 3, 1);
 
-	const struct model_tree *tree =
-		grow(&problem, (struct tree_limits){ .leaves = 150 }, NULL, NULL);
+	const struct model_tree *tree = grow(&problem, (struct tree_limits){ .leaves = 150 }, NULL);
 
 	for (size_t row = 0; row < problem.dataset.n_rows; row++) {
 		int64_t keys[INPUTS];
@@ -174,17 +173,50 @@ static void each_leaf_holds_the_shares_of_its_rows(void **state)
 					   weights[node][class], 1e-3);
 }
 
+/* Dense rows are counted some inputs at a time, and sparse ones by their lists. */
+static void the_telling_input_is_found_among_many(void **state)
+{
+	enum {
+		WIDTH = 150,
+		ROWS = 400
+	};
+
+	for (uint32_t sparse = 0; sparse < 2; sparse++) {
+		for (uint32_t telling = 1; telling < WIDTH; telling += WIDTH / 2 - 1) {
+			scoped(problem_free) struct problem problem = {};
+			struct random random = { telling };
+			int64_t keys[WIDTH];
+
+			for (int i = 0; i < WIDTH; i++)
+				schema_add(&problem.schema, "x", ENCODING_FLOAT32);
+			problem.dataset = dataset_new(&problem.schema);
+			for (int row = 0; row < ROWS; row++) {
+				for (int i = 0; i < WIDTH; i++)
+					keys[i] = (int64_t)random_below(&random, 9) *
+						  (!sparse || !random_below(&random, 4));
+				dataset_add(&problem.dataset, keys, 1, keys[telling] > 4, 1);
+			}
+
+			const struct model_tree *tree =
+				grow(&problem, (struct tree_limits){}, NULL);
+
+			assert_int_equal(tree_leaves(&tree->tree), 2);
+			assert_int_equal(tree->tree.nodes->input, telling);
+			assert_true(tree->cover[1] + tree->cover[2] == ROWS);
+		}
+	}
+}
+
 static void limits_hold(void **state)
 {
 	scoped(problem_free) struct problem problem = {};
 
 	problem_start(&problem, ENCODING_FEATURE);
 	add_noise(&problem, 5000, 2, 2);
-	assert_int_equal(tree_depth(&grow(&problem, (struct tree_limits){ 5 }, NULL, NULL)->tree),
-			 5);
+	assert_int_equal(tree_depth(&grow(&problem, (struct tree_limits){ 5 }, NULL)->tree), 5);
 
 	const struct model_tree *tree =
-		grow(&problem, (struct tree_limits){ .min_weight = 200 }, NULL, NULL);
+		grow(&problem, (struct tree_limits){ .min_weight = 200 }, NULL);
 
 	assert_true(tree_leaves(&tree->tree) > 10);
 	for (size_t node = 0; node < tree->tree.n_nodes; node++)
@@ -203,7 +235,7 @@ static void the_leaf_that_gains_most_splits_first(void **state)
 		add(&problem, 4, 0, heavy ? 9 : 1);
 
 		const struct model_tree *tree =
-			grow(&problem, (struct tree_limits){ .leaves = 3 }, NULL, NULL);
+			grow(&problem, (struct tree_limits){ .leaves = 3 }, NULL);
 
 		assert_true(heavy ? value_at(tree, 4) == 0 : value_at(tree, 1) == 1);
 	}
@@ -221,7 +253,7 @@ static void missing_values_go_to_the_side_that_suits_them(void **state)
 		add(&problem, key_of_float32(INFINITY), 1, 1);
 		add(&problem, key_of_float32(NAN), label, 1);
 
-		const struct model_tree *tree = grow(&problem, (struct tree_limits){}, NULL, NULL);
+		const struct model_tree *tree = grow(&problem, (struct tree_limits){}, NULL);
 
 		assert_int_equal(tree_leaves(&tree->tree), 2);
 		assert_true(value_at(tree, key_of_float32(NAN)) == label);
@@ -238,7 +270,7 @@ static void one_split_separates_any_set_of_categories(void **state)
 	for (int key = 0; key < 200; key++)
 		add(&problem, key, key % 3 == 1, 1);
 
-	const struct model_tree *tree = grow(&problem, (struct tree_limits){}, NULL, NULL);
+	const struct model_tree *tree = grow(&problem, (struct tree_limits){}, NULL);
 
 	assert_int_equal(tree_leaves(&tree->tree), 2);
 	for (int key = 0; key < 200; key++)
@@ -247,21 +279,16 @@ static void one_split_separates_any_set_of_categories(void **state)
 
 static void a_frequent_key_is_told_from_thousands_of_neighbours(void **state)
 {
-	const struct split_rule equal[INPUTS] = { { SPLIT_EQUAL, .min_share = 0.1, .label = 1 } };
+	scoped(problem_free) struct problem problem = {};
 
-	for (int by_equality = 0; by_equality < 2; by_equality++) {
-		scoped(problem_free) struct problem problem = {};
+	problem_start(&problem, ENCODING_FEATURE);
+	for (int key = 0; key < 9000; key++)
+		add(&problem, key, key == 1900, key == 1900 ? 500 : 1);
 
-		problem_start(&problem, ENCODING_FEATURE);
-		for (int key = 0; key < 9000; key++)
-			add(&problem, key, key == 1900, key == 1900 ? 500 : 1);
+	const struct model_tree *tree = grow(&problem, (struct tree_limits){}, NULL);
 
-		const struct model_tree *tree =
-			grow(&problem, (struct tree_limits){}, by_equality ? equal : NULL, NULL);
-
-		assert_int_equal(tree_leaves(&tree->tree), by_equality ? 2 : 3);
-		assert_true(!value_at(tree, 1899) && value_at(tree, 1900) && !value_at(tree, 1901));
-	}
+	assert_int_equal(tree_leaves(&tree->tree), 3);
+	assert_true(!value_at(tree, 1899) && value_at(tree, 1900) && !value_at(tree, 1901));
 }
 
 static void rows_that_cannot_be_told_apart_give_one_leaf(void **state)
@@ -269,11 +296,11 @@ static void rows_that_cannot_be_told_apart_give_one_leaf(void **state)
 	scoped(problem_free) struct problem problem = {};
 
 	problem_start(&problem, ENCODING_FLOAT32);
-	assert_true(value_at(grow(&problem, (struct tree_limits){}, NULL, NULL), 0) == 0);
+	assert_true(value_at(grow(&problem, (struct tree_limits){}, NULL), 0) == 0);
 	add(&problem, 7, 0, 3);
 	add(&problem, 7, 1, 1);
 
-	const struct model_tree *tree = grow(&problem, (struct tree_limits){}, NULL, NULL);
+	const struct model_tree *tree = grow(&problem, (struct tree_limits){}, NULL);
 
 	assert_int_equal(tree->tree.n_nodes, 1);
 	assert_true(tree->values[0] == 0.25);
@@ -288,8 +315,8 @@ static void threads_change_nothing(void **state)
 	problem_start(&problem, ENCODING_FEATURE);
 	add_noise(&problem, 40000, 2, 3);
 	for (int i = 0; i < 2; i++) {
-		const struct model_tree *tree = grow(
-			&problem, (struct tree_limits){ .leaves = 100 }, NULL, i ? workers : NULL);
+		const struct model_tree *tree =
+			grow(&problem, (struct tree_limits){ .leaves = 100 }, i ? workers : NULL);
 
 		tree_write(&tree->tree, &written[i]);
 		put_bytes(&written[i], tree->values, tree->tree.n_nodes * sizeof(double));
@@ -307,6 +334,7 @@ int main(void)
 		cmocka_unit_test(a_gap_can_go_to_either_side),
 		cmocka_unit_test(the_first_split_is_the_best_of_all),
 		cmocka_unit_test(each_leaf_holds_the_shares_of_its_rows),
+		cmocka_unit_test(the_telling_input_is_found_among_many),
 		cmocka_unit_test(limits_hold),
 		cmocka_unit_test(the_leaf_that_gains_most_splits_first),
 		cmocka_unit_test(missing_values_go_to_the_side_that_suits_them),

@@ -2,6 +2,7 @@
 #include "data/table_load.h"
 
 #include <math.h>
+#include <sys/mman.h>
 
 #include "base/error.h"
 #include "data/binding.h"
@@ -12,8 +13,8 @@ struct column {
 	enum column_kind kind;
 	/* The packet feature that it may still be, or -1. */
 	int feature;
-	/* Until the kind is known, the rows are gaps and have no keys yet. */
-	int32_t *keys;
+	/* Among a row's keys. */
+	uint32_t place;
 	bool has_value;
 	struct strings categories;
 	struct dictionary index;
@@ -22,18 +23,19 @@ struct column {
 struct loader {
 	struct table *table;
 	struct column *columns;
+	int32_t *keys;
 	uint32_t *labels;
-	size_t n_rows, capacity;
+	size_t n_rows, width, capacity;
 };
 
 static void loader_free(struct loader *loader)
 {
 	for (size_t i = 0; loader->columns && i < loader->table->n_columns; i++) {
-		free(loader->columns[i].keys);
 		strings_free(&loader->columns[i].categories);
 		dictionary_free(&loader->columns[i].index);
 	}
 	free(loader->columns);
+	free(loader->keys);
 	free(loader->labels);
 	table_closep(&loader->table);
 }
@@ -42,10 +44,12 @@ static void grow(struct loader *loader)
 {
 	loader->capacity = 2 * loader->capacity + 16;
 	loader->labels = xrealloc(loader->labels, loader->capacity, sizeof(uint32_t));
-	for (size_t i = 0; i < loader->table->n_columns; i++)
-		if (!loader->table->set_aside[i])
-			loader->columns[i].keys = xrealloc(loader->columns[i].keys,
-							   loader->capacity, sizeof(int32_t));
+	loader->keys = xrealloc(loader->keys, loader->capacity, loader->width * sizeof(int32_t));
+}
+
+static int32_t *key_at(const struct loader *loader, size_t row, const struct column *column)
+{
+	return &loader->keys[row * loader->width + column->place];
 }
 
 static int add_category(struct loader *loader, size_t at)
@@ -63,7 +67,7 @@ static int add_category(struct loader *loader, size_t at)
 		strings_add(&column->categories, cell);
 		column->has_value = true;
 	}
-	column->keys[loader->n_rows] = (int32_t)place + 1;
+	*key_at(loader, loader->n_rows, column) = (int32_t)place + 1;
 	return 0;
 }
 
@@ -77,10 +81,11 @@ static int add_number(struct loader *loader, size_t at)
 	if (column->feature >= 0 && !feature_can_be(column->feature, value)) {
 		column->feature = -1;
 		for (size_t row = 0; row < loader->n_rows; row++)
-			column->keys[row] = (int32_t)key_of_float32((float)column->keys[row]);
+			*key_at(loader, row, column) =
+				(int32_t)key_of_float32((float)*key_at(loader, row, column));
 	}
 	column->has_value |= !isnan(value);
-	column->keys[loader->n_rows] =
+	*key_at(loader, loader->n_rows, column) =
 		column->feature >= 0 ? (int32_t)value : (int32_t)key_of_float32((float)value);
 	return 0;
 }
@@ -92,8 +97,8 @@ static int add_cell(struct loader *loader, size_t at)
 	/* A column of nothing but gaps is read as numbers until its first value. */
 	if (unlikely(column->kind == COLUMN_EMPTY)) {
 		column->kind = cell_kind(loader->table->records.cells[at]);
-		if (column->kind == COLUMN_TEXT)
-			memset(column->keys, 0, loader->n_rows * sizeof(*column->keys));
+		for (size_t row = 0; row < loader->n_rows && column->kind == COLUMN_TEXT; row++)
+			*key_at(loader, row, column) = 0;
 	}
 	return column->kind == COLUMN_TEXT ? add_category(loader, at) : add_number(loader, at);
 }
@@ -126,7 +131,7 @@ static void add_input(struct loaded_table *loaded, const char *name, struct colu
 	} else {
 		schema_add(&loaded->schema, name, ENCODING_FLOAT32);
 	}
-	*append(loaded->keys, n_inputs) = take(column->keys);
+	*append(loaded->places, n_inputs) = column->place;
 }
 
 static int open_table(struct loader *loader, const char *path, const struct column_choice *choice)
@@ -150,6 +155,8 @@ static int open_table(struct loader *loader, const char *path, const struct colu
 	for (size_t i = 0; i < layout->names.count; i++) {
 		loader->columns[i].kind = layout->kinds[i];
 		loader->columns[i].feature = feature_find(layout->names.items[i]);
+		if (!loader->table->set_aside[i])
+			loader->columns[i].place = loader->width++;
 	}
 	return 0;
 }
@@ -182,15 +189,26 @@ int table_load(struct loaded_table *loaded, const char *path, const struct colum
 		whole.label_names = take(table->labels);
 		whole.labels = take(loader.labels);
 	}
+	whole.keys = take(loader.keys);
+	whole.width = loader.width;
 	*loaded = take(whole);
 	return 0;
 }
 
+void loaded_table_discard(struct loaded_table *loaded, size_t row)
+{
+	size_t page = getpagesize(), ragged = -(uintptr_t)loaded->keys % page;
+	size_t bytes = row * loaded->width * sizeof(*loaded->keys);
+
+	if (bytes > ragged)
+		madvise((char *)loaded->keys + ragged, (bytes - ragged) / page * page,
+			MADV_DONTNEED);
+}
+
 void loaded_table_free(struct loaded_table *loaded)
 {
-	for (size_t i = 0; i < loaded->schema.n_inputs; i++)
-		free(loaded->keys[i]);
 	free(loaded->keys);
+	free(loaded->places);
 	free(loaded->labels);
 	schema_free(&loaded->schema);
 	strings_free(&loaded->label_names);

@@ -12,9 +12,10 @@ struct loaded_table {
 	 * wrote can be attached. A column with no value in any row is left out.
 	 */
 	struct schema schema;
-	/* keys[input][row]. None of these encodings needs more than 32 bits. */
-	int32_t **keys;
-	size_t n_rows;
+	/* Input i is at keys[row * width + places[i]]. No encoding of these needs more bits. */
+	int32_t *keys;
+	uint32_t *places;
+	size_t n_rows, width;
 	/* The distinct labels in order of appearance, and each row's place among them. */
 	struct strings label_names;
 	uint32_t *labels;
@@ -22,4 +23,6 @@ struct loaded_table {
 
 /* Without a label in `choice` there are no labels. Fails if no row or no input is left. */
 int table_load(struct loaded_table *loaded, const char *path, const struct column_choice *choice);
+/* Gives back the memory of the keys before this row, for a caller that makes its own copy. */
+void loaded_table_discard(struct loaded_table *loaded, size_t row);
 void loaded_table_free(struct loaded_table *loaded);

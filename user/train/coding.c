@@ -253,8 +253,7 @@ int coding_fit(const struct dataset *dataset, struct coding coding, struct layer
 	layer.step = ldexp(coding.keep_novelty ? 4 : 2, -(int)coding.bits);
 	for (uint32_t i = 0; i < schema->n_inputs; i++) {
 		const struct input *input = &schema->inputs[i];
-		scoped(spectrum_free) struct spectrum spectrum =
-			spectrum_count(dataset, i, ANY_LABEL, NULL);
+		scoped(spectrum_free) struct spectrum spectrum = spectrum_count(dataset, i);
 
 		if (spectrum.count + coding.keep_novelty < 2)
 			continue;

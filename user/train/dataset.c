@@ -42,6 +42,12 @@ void dataset_free(struct dataset *dataset)
 	*dataset = (struct dataset){};
 }
 
+void dataset_seal(struct dataset *dataset)
+{
+	free(take(dataset->weights));
+	distinct_drop_index(&dataset->rows);
+}
+
 static inline void pack(uint64_t *row, struct field field, int64_t key)
 {
 	uint8_t *at = (uint8_t *)row + field.offset;

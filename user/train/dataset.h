@@ -32,6 +32,9 @@ struct dataset {
 struct dataset dataset_new(const struct schema *schema);
 void dataset_free(struct dataset *dataset);
 
+/* Frees the weights, and what only adding needs. The rows are then for dataset_weighed(). */
+void dataset_seal(struct dataset *dataset);
+
 /* Both return the row's number. Input i is at keys[i * stride]. */
 uint32_t dataset_add(struct dataset *dataset, const int64_t *keys, size_t stride, uint32_t label,
 		     double weight);

@@ -6,30 +6,21 @@
 #include "train/projection.h"
 #include "train/self_training.h"
 
-static int fit_one(const struct recipe *recipe, struct training training, struct dataset rows,
+static int fit_one(const struct recipe *recipe, const struct training *training,
 		   struct model *model)
 {
-	autofree double *weights = xmemdup(rows.weights, rows.n_rows, sizeof(double));
-	struct dataset fitted = dataset_weighed(&rows, weights);
-	autofree double *kept_back =
-		dataset_keep_back(&fitted, recipe->trainer->validation_share, recipe->seed);
-	struct dataset validation = dataset_weighed(&rows, kept_back);
-
-	training.dataset = &fitted;
-	training.validation = kept_back ? &validation : NULL;
 	if (recipe->pca)
-		return projection_fit(recipe->trainer, recipe->pca, &training, model);
-	return recipe->trainer->fit(&training, model);
+		return projection_fit(recipe->trainer, recipe->pca, training, model);
+	return recipe->trainer->fit(training, model);
 }
 
-/* `training` has everything but the rows. */
-static int fit_rows(const struct recipe *recipe, struct training training, struct dataset rows,
-		    struct model *model)
+static int fit_afresh(const struct recipe *recipe, const struct training *training,
+		      struct model *model)
 {
 	model_free(model);
 	if (recipe->phases.count)
-		return phased_fit(recipe, training, rows, fit_one, model);
-	return fit_one(recipe, training, rows, model);
+		return phased_fit(recipe, training, fit_one, model);
+	return fit_one(recipe, training, model);
 }
 
 /* Self-training can do harm, so the user gets a figure to compare with. */
@@ -50,16 +41,17 @@ static int fit_in_rounds(const struct fitting *fitting, const struct training *t
 
 	interim.held_out = NULL;
 	interim.findings = interim.measured = NULL;
-	if (fit_rows(fitting->recipe, interim, *training->dataset, model))
+	if (fit_afresh(fitting->recipe, &interim, model))
 		return -1;
 	if (training->held_out)
 		report_first_round(training, model);
 	for (int left = SELF_TRAINING_ROUNDS; left--;) {
-		const struct training *round = left ? &interim : training;
+		struct training round = left ? interim : *training;
 		scoped(dataset_free) struct dataset rows =
-			self_training_rows(round, &fitting->corpus->unlabelled, model);
+			self_training_rows(&round, &fitting->corpus->unlabelled, model);
 
-		if (fit_rows(fitting->recipe, *round, rows, model))
+		round.dataset = &rows;
+		if (fit_afresh(fitting->recipe, &round, model))
 			return -1;
 	}
 	return 0;
@@ -71,9 +63,8 @@ int fitting_run(struct fitting *fitting, struct bundle *bundle)
 	const struct corpus *corpus = fitting->corpus;
 	autofree double *weights =
 		corpus_weights(corpus, fitting->part, recipe->trainer->attack_weight);
-	autofree double *copies = corpus_copies(corpus, PART_HELD_OUT);
 	struct dataset dataset = dataset_weighed(&corpus->dataset, weights);
-	struct dataset held_out = dataset_weighed(&corpus->dataset, copies);
+	struct dataset held_out = dataset_weighed(&corpus->dataset, corpus->copies[PART_HELD_OUT]);
 	struct training training = {
 		.dataset = &dataset,
 		.held_out = fitting->part == PART_FITTED && corpus->any_held_out ? &held_out : NULL,
@@ -90,7 +81,7 @@ int fitting_run(struct fitting *fitting, struct bundle *bundle)
 	};
 
 	if ((corpus->unlabelled.n_rows ? fit_in_rounds(fitting, &training, &bundle->model) :
-					 fit_rows(recipe, training, dataset, &bundle->model)) ||
+					 fit_afresh(recipe, &training, &bundle->model)) ||
 	    bundle_lower(bundle))
 		return -1;
 	return mapping_apply(&fitting->mapping, &training, bundle);

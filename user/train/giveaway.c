@@ -6,14 +6,17 @@
 #include "base/error.h"
 #include "eval/outcome.h"
 #include "train/grower/axis.h"
+#include "train/lottery.h"
 
 #define SUSPICIOUS_ACCURACY 0.98
 /* With fewer rows than this to each stretch of one class, the bins have merely memorised them. */
 #define ROWS_PER_RUN 10
 #define NAMES_SHOWN 6
+#define SAMPLE_ROWS 32768
 
 struct search {
 	const struct dataset *dataset;
+	const uint32_t *rows;
 	double *class_weights;
 	double weight;
 	double *accuracies;
@@ -30,13 +33,13 @@ static void try_input(void *context, size_t input)
 	struct axis axis;
 	double sum = 0;
 
-	axis_fit(&axis, dataset, input, usual_split_rule(&dataset->schema->inputs[input]), bins);
+	axis_fit(&axis, dataset, input);
+	axis_find_bins(&axis, dataset, input, search->rows, dataset->n_rows, bins);
 	for (size_t row = 0; row < dataset->n_rows; row++) {
 		uint32_t label = dataset_label(dataset, row);
 
-		if (dataset->weights[row])
-			shares[bins[row] * n_classes + label] +=
-				dataset->weights[row] / search->class_weights[label];
+		shares[bins[row] * n_classes + label] +=
+			dataset->weights[row] / search->class_weights[label];
 	}
 	for (const double *bin = shares; bin < shares + axis.n_bins * n_classes; bin += n_classes) {
 		size_t best = 0;
@@ -53,17 +56,30 @@ static void try_input(void *context, size_t input)
 		search->accuracies[input] = round(1e4 * sum / (double)n_classes) / 1e4;
 }
 
-void giveaways_warn(const struct dataset *dataset, struct workers *workers)
+static struct dataset take_sample(const struct dataset *all)
 {
-	const struct schema *schema = dataset->schema;
-	autofree double *class_weights = xcalloc(dataset->n_classes, sizeof(double));
+	autofree double *weights = lottery_sample_classes(all, SAMPLE_ROWS, 0);
+	struct dataset drawn = dataset_weighed(all, weights), sample = dataset_new(all->schema);
+
+	sample.n_classes = all->n_classes;
+	dataset_add_all(&sample, &drawn, NULL);
+	return sample;
+}
+
+void giveaways_warn(const struct dataset *all, struct workers *workers)
+{
+	scoped(dataset_free) struct dataset sample = take_sample(all);
+	const struct schema *schema = all->schema;
+	autofree double *class_weights = xcalloc(sample.n_classes, sizeof(double));
 	autofree double *accuracies = xcalloc(schema->n_inputs, sizeof(double));
-	struct search search = { dataset, class_weights, 0, accuracies };
+	autofree uint32_t *rows = xcalloc(sample.n_rows, sizeof(*rows));
+	struct search search = { &sample, rows, class_weights, 0, accuracies };
 	scoped(strings_free) struct strings found = {};
 
-	for (size_t row = 0; row < dataset->n_rows; row++) {
-		class_weights[dataset_label(dataset, row)] += dataset->weights[row];
-		search.weight += dataset->weights[row];
+	for (size_t row = 0; row < sample.n_rows; row++) {
+		class_weights[dataset_label(&sample, row)] += sample.weights[row];
+		search.weight += sample.weights[row];
+		rows[row] = row;
 	}
 	workers_run(workers, schema->n_inputs, try_input, &search);
 

@@ -5,4 +5,4 @@
 #include "train/dataset.h"
 #include "train/workers.h"
 
-void giveaways_warn(const struct dataset *dataset, struct workers *workers);
+void giveaways_warn(const struct dataset *all, struct workers *workers);

@@ -22,7 +22,7 @@ void judge_rows(const struct corpus *corpus, enum part part, const struct bundle
 
 	for (size_t row = 0; row < dataset->n_rows;) {
 		for (batch.n_rows = 0; row < dataset->n_rows && batch.n_rows < BATCH_ROWS; row++) {
-			if (!corpus->occurrences[row].copies[part])
+			if (!corpus_copies(corpus, part, row))
 				continue;
 			dataset_keys(dataset, row, batch.keys + batch.n_rows, BATCH_ROWS);
 			rows[batch.n_rows++] = row;
@@ -37,7 +37,7 @@ static void hear_row(void *context, size_t row, const struct batch *batch, size_
 {
 	struct hearing *hearing = context;
 	int truth = (int)dataset_label(&hearing->corpus->dataset, row);
-	uint64_t copies = hearing->corpus->occurrences[row].copies[hearing->part];
+	uint64_t copies = corpus_copies(hearing->corpus, hearing->part, row);
 	double margins[MAX_CLASSES];
 
 	outcome_count(&hearing->judgement.tables, hearing->benign, truth, (int)batch->classes[at],

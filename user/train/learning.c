@@ -13,6 +13,8 @@
 /* How far the written model's recall may fall short of the first fit's, unremarked. */
 #define RECALL_SLACK 0.1
 #define POOR_RECALL 0.1
+/* Two fits at once take twice the memory. Past so many rows, one keeps every thread busy. */
+#define MANY_ROWS (1 << 20)
 
 enum task {
 	TASK_MEASURE,
@@ -122,7 +124,8 @@ static int fit_and_measure(struct job *job)
 	if (!job->corpus->any_held_out)
 		return fit(job, PART_ALL, job->workers, job->bundle);
 	/* The held-out data chooses the mapping, so the second fit must wait. So must a team's. */
-	if (job->recipe.mapping.kind == MAPPING_AUTO || job->recipe.team)
+	if (job->recipe.mapping.kind == MAPPING_AUTO || job->recipe.team ||
+	    job->corpus->dataset.n_rows > MANY_ROWS)
 		return measure(job, job->workers) ?: fit(job, PART_ALL, job->workers, job->bundle);
 	workers_run(job->workers, TASK_COUNT, run_task, job);
 	for (int task = 0; task < TASK_COUNT; task++)

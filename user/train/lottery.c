@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "train/lottery.h"
 
+#include <math.h>
+
 #include "base/bisect.h"
 #include "base/memory.h"
 
@@ -59,4 +61,23 @@ double *lottery_sample(const struct dataset *dataset, size_t most, uint64_t seed
 		count += dataset->weights[row] > 0;
 	return count > most ? lottery_copies(&lottery, most, seed) :
 			      xmemdup(dataset->weights, dataset->n_rows, sizeof(double));
+}
+
+double *lottery_sample_classes(const struct dataset *dataset, size_t most, uint64_t seed)
+{
+	autofree double *sizes = xcalloc(dataset->n_classes, sizeof(*sizes));
+	double *weights = xcalloc(dataset->n_rows, sizeof(*weights));
+	double each = (double)most / dataset->n_classes;
+	struct random random = { random_mix(seed) };
+
+	for (size_t row = 0; row < dataset->n_rows; row++)
+		sizes[dataset_label(dataset, row)] += sqrt(dataset->weights[row]);
+	for (size_t row = 0; row < dataset->n_rows; row++) {
+		double weight = dataset->weights[row];
+		double chance = each * sqrt(weight) / sizes[dataset_label(dataset, row)];
+
+		if (random_fraction(&random) < chance)
+			weights[row] = weight / fmin(chance, 1);
+	}
+	return weights;
 }

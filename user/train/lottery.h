@@ -27,3 +27,8 @@ double *lottery_copies(const struct lottery *lottery, size_t count, uint64_t see
 
 /* Weights that leave at most `most` rows: the dataset's own, if it has no more. Allocated. */
 double *lottery_sample(const struct dataset *dataset, size_t most, uint64_t seed);
+/*
+ * Weights that leave about `most` rows, as many of each class. A heavy row is always kept, and
+ * those that are kept make up the weight of the others. Allocated.
+ */
+double *lottery_sample_classes(const struct dataset *dataset, size_t most, uint64_t seed);

@@ -123,29 +123,30 @@ static void join_forests(const struct phases *phases, struct model *model)
 	}
 }
 
-static int fit_phase(const struct recipe *recipe, struct training training, struct dataset rows,
-		     const struct gate *gate, part_fitter *fit, struct model *part)
+static int fit_phase(const struct recipe *recipe, struct training training, const struct gate *gate,
+		     part_fitter *fit, struct model *part)
 {
-	autofree double *weights = weights_within(&rows, gate);
+	autofree double *weights = weights_within(training.dataset, gate);
+	struct dataset rows = dataset_weighed(training.dataset, weights);
 
-	rows.weights = weights;
 	if (!has_two_classes(&rows))
 		return fail("fewer than two classes have such packets to learn from\n"
 			    "choose earlier --phases");
+	training.dataset = &rows;
 	training.held_out = NULL;
 	training.findings = training.measured = NULL;
-	return fit(recipe, training, rows, part);
+	return fit(recipe, &training, part);
 }
 
-int phased_fit(const struct recipe *recipe, struct training training, struct dataset rows,
-	       part_fitter *fit, struct model *model)
+int phased_fit(const struct recipe *recipe, const struct training *training, part_fitter *fit,
+	       struct model *model)
 {
 	const struct phases *phases = &recipe->phases;
-	long input = phases_input(rows.schema);
+	long input = phases_input(training->dataset->schema);
 
 	if (input < 0)
 		return -1;
-	if (training.anomalies)
+	if (training->anomalies)
 		return fail(
 			"--phases needs to know how sure a verdict is, and an anomaly score does not say\n"
 			"use a --model that learns classes");
@@ -153,7 +154,7 @@ int phased_fit(const struct recipe *recipe, struct training training, struct dat
 		scoped(gate_free) struct gate gate = gate_of(phases, phase, input);
 		scoped(model_free) struct model part = {};
 
-		if (fit_phase(recipe, training, rows, &gate, fit, &part))
+		if (fit_phase(recipe, *training, &gate, fit, &part))
 			return phase < phases->count ?
 				       fail_in("packet %u of each flow", phases->packets[phase]) :
 				       fail_in("the packets outside --phases");

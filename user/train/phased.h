@@ -8,9 +8,8 @@
 #include "model/bundle.h"
 #include "train/recipe.h"
 
-/* `training` has everything but the rows. */
-typedef int part_fitter(const struct recipe *recipe, struct training training, struct dataset rows,
+typedef int part_fitter(const struct recipe *recipe, const struct training *training,
 			struct model *model);
 
-int phased_fit(const struct recipe *recipe, struct training training, struct dataset rows,
-	       part_fitter *fit, struct model *model);
+int phased_fit(const struct recipe *recipe, const struct training *training, part_fitter *fit,
+	       struct model *model);

@@ -43,33 +43,22 @@ static int find_tables(const struct training *training, uint32_t count, struct l
 	return 0;
 }
 
-/* Rows that differed may now be one. `numbers` gets the new number of each. */
-static void project_rows(const struct dataset *from, const struct layer *tables, struct dataset *to,
-			 uint32_t *numbers)
+/* Rows that differed may now be one. */
+static struct dataset project_rows(const struct dataset *from, const struct layer *tables,
+				   const struct schema *schema)
 {
 	autofree int64_t *keys = xcalloc(tables->n_inputs, sizeof(*keys));
+	struct dataset to = dataset_new(schema);
 	int64_t projected[MAX_PROJECTIONS];
 
-	for (size_t row = 0; row < from->n_rows; row++) {
+	for (size_t row = 0; from && row < from->n_rows; row++) {
+		if (!from->weights[row])
+			continue;
 		dataset_keys(from, row, keys, 1);
 		projection_apply(tables, keys, 1, projected);
-		numbers[row] =
-			dataset_add(to, projected, 1, dataset_label(from, row), from->weights[row]);
+		dataset_add(&to, projected, 1, dataset_label(from, row), from->weights[row]);
 	}
-	to->n_classes = from->n_classes;
-}
-
-/* Makes `view` the projected rows with the weights that `*part` has, and points that at it. */
-static double *project_part(const struct dataset **part, const uint32_t *numbers,
-			    struct dataset *view)
-{
-	if (!*part)
-		return NULL;
-	view->weights = xcalloc(view->n_rows, sizeof(double));
-	for (size_t row = 0; row < (*part)->n_rows; row++)
-		view->weights[numbers[row]] += (*part)->weights[row];
-	*part = view;
-	return view->weights;
+	return to;
 }
 
 int projection_fit(const struct trainer *trainer, uint32_t count, const struct training *training,
@@ -81,18 +70,16 @@ int projection_fit(const struct trainer *trainer, uint32_t count, const struct t
 		return fail_in("--pca");
 
 	scoped(schema_free) struct schema schema = schema_of_integers(tables.n_outputs);
-	scoped(dataset_free) struct dataset rows = dataset_new(&schema);
-	autofree uint32_t *numbers = xcalloc(training->dataset->n_rows, sizeof(*numbers));
-
-	project_rows(training->dataset, &tables, &rows, numbers);
-
-	struct training projected = *training;
-	struct dataset validation = rows, held_out = rows;
-	autofree double *kept_back = project_part(&projected.validation, numbers, &validation);
-	autofree double *unseen = project_part(&projected.held_out, numbers, &held_out);
+	scoped(dataset_free) struct dataset rows =
+		project_rows(training->dataset, &tables, &schema);
+	scoped(dataset_free) struct dataset held_out =
+		project_rows(training->held_out, &tables, &schema);
 	scoped(model_free) struct model inner = {};
+	struct training projected = *training;
 
+	rows.n_classes = held_out.n_classes = training->dataset->n_classes;
 	projected.dataset = &rows;
+	projected.held_out = training->held_out ? &held_out : NULL;
 	if (trainer->fit(&projected, &inner))
 		return -1;
 	*model = model_new(MODEL_PROJECTED, inner.n_outputs, inner.link);

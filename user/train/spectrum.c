@@ -6,79 +6,62 @@
 #define DIGIT_BITS 11
 #define DIGITS (1 << DIGIT_BITS)
 
-/* Rows from `first` on that have one key. Rows without weight do not interrupt it. */
-struct run {
-	int64_t key;
-	uint32_t first, end;
-};
+/* Joins the last item if that has the same key. */
+static void add_item(struct spectrum *spectrum, struct spectrum_item item)
+{
+	if (spectrum->count && spectrum->items[spectrum->count - 1].key == item.key)
+		spectrum->items[spectrum->count - 1].weight += item.weight;
+	else
+		spectrum->items[spectrum->count++] = item;
+}
+
+static size_t digit_of(int64_t key, struct span keys, uint32_t shift)
+{
+	return (((uint64_t)key - keys.lo) >> shift) % DIGITS;
+}
 
 /* Stable, so that weights add up in the order of the rows. */
-static void sort_runs(struct run **runs, size_t count, struct span keys)
+static void radix_sort(struct spectrum *spectrum, struct span keys)
 {
-	autofree struct run *other = xcalloc(count, sizeof(*other));
+	size_t count = spectrum->count;
+	autofree struct spectrum_item *to = xrealloc(NULL, count, sizeof(*to));
 
 	for (uint32_t shift = 0; shift < span_bits(keys); shift += DIGIT_BITS) {
-		struct run *from = *runs;
+		struct spectrum_item *from = spectrum->items;
 		uint32_t next[DIGITS + 1] = {};
 
 		for (size_t i = 0; i < count; i++)
-			next[(((uint64_t)from[i].key - keys.lo) >> shift) % DIGITS + 1]++;
+			next[digit_of(from[i].key, keys, shift) + 1]++;
 		for (size_t digit = 1; digit < DIGITS; digit++)
 			next[digit] += next[digit - 1];
 		for (size_t i = 0; i < count; i++)
-			other[next[(((uint64_t)from[i].key - keys.lo) >> shift) % DIGITS]++] =
-				from[i];
-		*runs = other;
-		other = from;
+			to[next[digit_of(from[i].key, keys, shift)]++] = from[i];
+		spectrum->items = to;
+		to = from;
 	}
 }
 
-static size_t find_runs(const struct dataset *dataset, size_t input, struct run **sorted)
+struct spectrum spectrum_count(const struct dataset *dataset, size_t input)
 {
-	struct run *runs = xcalloc(dataset->n_rows, sizeof(*runs));
+	struct spectrum runs = { xrealloc(NULL, dataset->n_rows, sizeof(*runs.items)) };
 	struct span keys = { INT64_MAX, INT64_MIN };
-	size_t count = 0;
 
 	for (size_t row = 0; row < dataset->n_rows; row++) {
-		int64_t key = dataset_key(dataset, row, input);
-
 		if (!dataset->weights[row])
 			continue;
-		if (!count || key != runs[count - 1].key) {
-			runs[count++] = (struct run){ key, row };
-			keys = (struct span){ MIN(keys.lo, key), MAX(keys.hi, key) };
-		}
-		runs[count - 1].end = row + 1;
-	}
-	if (count)
-		sort_runs(&runs, count, keys);
-	*sorted = runs;
-	return count;
-}
 
-struct spectrum spectrum_count(const struct dataset *dataset, size_t input, uint32_t label,
-			       uint32_t *numbers)
-{
-	autofree struct run *runs = NULL;
-	size_t n_runs = find_runs(dataset, input, &runs);
-	struct spectrum spectrum = { xcalloc(n_runs, sizeof(*spectrum.items)) };
-	struct spectrum_item *item = NULL;
+		int64_t key = dataset_key(dataset, row, input);
 
-	for (const struct run *run = runs; run < runs + n_runs; run++) {
-		if (!item || item->key != run->key) {
-			item = &spectrum.items[spectrum.count];
-			*item = (struct spectrum_item){ run->key, 0, spectrum.count++ };
-		}
-		for (size_t row = run->first; row < run->end; row++) {
-			if (numbers)
-				numbers[row] = item->number;
-			if (label == ANY_LABEL || dataset_label(dataset, row) == label)
-				item->weight += dataset->weights[row];
-		}
+		add_item(&runs, (struct spectrum_item){ key, dataset->weights[row] });
+		keys = (struct span){ MIN(keys.lo, key), MAX(keys.hi, key) };
 	}
-	for (size_t row = 0; row < dataset->n_rows; row++)
-		if (label == ANY_LABEL || dataset_label(dataset, row) == label)
-			spectrum.weight += dataset->weights[row];
+	if (runs.count)
+		radix_sort(&runs, keys);
+
+	struct spectrum spectrum = { runs.items };
+
+	for (size_t i = 0; i < runs.count; i++)
+		add_item(&spectrum, runs.items[i]);
 	return spectrum;
 }
 

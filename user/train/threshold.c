@@ -28,7 +28,7 @@ static void score_row(void *context, size_t row, const struct batch *batch, size
 {
 	struct ranking *ranking = context;
 	const struct model *model = &ranking->bundle->model;
-	uint64_t copies = ranking->corpus->occurrences[row].copies[ranking->part];
+	uint64_t copies = corpus_copies(ranking->corpus, ranking->part, row);
 	bool benign = !dataset_label(&ranking->corpus->dataset, row);
 	double margins[MAX_CLASSES];
 

@@ -11,9 +11,7 @@ struct team;
 struct training {
 	/* Rows of weight 0 are not there. */
 	const struct dataset *dataset;
-	/* The same rows, weighing only those kept back for `validation_share`. NULL if none are. */
-	const struct dataset *validation;
-	/* Likewise, for measuring and never for fitting. NULL in a fit to all the data. */
+	/* For measuring and never for fitting. NULL in a fit to all the data. */
 	const struct dataset *held_out;
 	/* The model to go on from, with this schema and these classes, or NULL. */
 	const struct model *from;
@@ -69,8 +67,6 @@ struct trainer {
 	double attack_weight;
 	/* Weights alone do not keep it off benign packets, so --max-fpr has a default there. */
 	bool coarse;
-	/* How much of each class to keep back from a fit, as for stopping early. */
-	double validation_share;
 	/* Whether it can go on from a model that it made. */
 	bool continues;
 	/* Whether it takes mapping_settings too. */

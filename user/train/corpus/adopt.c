@@ -53,8 +53,6 @@ static int copy_rows(const struct adoption *adoption, const struct corpus *old, 
 	autofree int64_t *keys = xcalloc(adoption->count, sizeof(*keys));
 
 	for (size_t row = 0; row < old->dataset.n_rows; row++) {
-		const struct occurrence *occurrence = &old->occurrences[row];
-
 		for (size_t i = 0; i < adoption->count; i++)
 			if (translation_apply(&adoption->translations[i],
 					      dataset_key(&old->dataset, row, adoption->places[i]),
@@ -65,9 +63,9 @@ static int copy_rows(const struct adoption *adoption, const struct corpus *old, 
 					  adoption->classes[dataset_label(&old->dataset, row)], 0);
 
 		for (enum part part = PART_FITTED; part <= PART_HELD_OUT; part++)
-			corpus_count(new, to, part, occurrence->copies[part],
-				     occurrence->weights[part]);
-		corpus_count(new, to, PART_ORDINARY, occurrence->copies[PART_ORDINARY], 0);
+			corpus_count(new, to, part, old->copies[part][row],
+				     part_weights(old, part)[row]);
+		corpus_count(new, to, PART_ORDINARY, old->copies[PART_ORDINARY][row], 0);
 	}
 	return 0;
 }
@@ -79,19 +77,16 @@ int corpus_adopt(struct corpus *corpus, struct bundle *bundle, const struct bund
 		xcalloc(count, sizeof(long)), xcalloc(count, sizeof(struct translation)), count,
 		xcalloc(bundle->n_classes, sizeof(uint32_t))
 	};
-	scoped(corpus_free) struct corpus adopted = { dataset_new(&from->schema) };
+	scoped(corpus_free_rows) struct corpus old = *corpus;
 
-	if (match(&adoption, bundle, from) || copy_rows(&adoption, corpus, &adopted))
+	corpus_start(corpus, &from->schema, old.dataset.n_rows, old.weights[PART_FITTED]);
+	if (match(&adoption, bundle, from) || copy_rows(&adoption, &old, corpus))
 		return -1;
-
 	bundle_free(bundle);
 	*bundle = bundle_like(from);
-	dataset_free(&corpus->dataset);
-	free(corpus->occurrences);
-	corpus->dataset = take(adopted.dataset);
 	corpus->dataset.schema = &bundle->schema;
 	corpus->dataset.n_classes = bundle->n_classes;
-	corpus->occurrences = take(adopted.occurrences);
-	corpus->n_occurrences = adopted.n_occurrences;
+	corpus->any_held_out = old.any_held_out;
+	dataset_seal(&corpus->dataset);
 	return 0;
 }

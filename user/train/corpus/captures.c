@@ -237,7 +237,7 @@ static void weigh(struct recordings *recordings)
 
 static void add_recording(struct corpus *corpus, const struct recording *recording)
 {
-	uint64_t copies = 1ULL << recording->halvings;
+	double copies = exp2(recording->halvings);
 
 	corpus->sampled |= copies > 1;
 	corpus->size += recording->n_read;
@@ -253,6 +253,24 @@ static void add_recording(struct corpus *corpus, const struct recording *recordi
 		if (packet->ordinary)
 			corpus_count(corpus, row, PART_ORDINARY, copies, 0);
 	}
+}
+
+/* Frees each recording's packets once they are rows. */
+static void add_recordings(struct corpus *corpus, struct recordings *recordings,
+			   const struct schema *schema)
+{
+	size_t n_packets = 0;
+
+	for (size_t i = 0; i < recordings->count; i++)
+		n_packets += recordings->items[i].n_packets;
+	corpus_start(corpus, schema, n_packets, true);
+	for (size_t i = 0; i < recordings->count; i++) {
+		add_recording(corpus, &recordings->items[i]);
+		free(take(recordings->items[i].packets));
+		free(take(recordings->items[i].histories));
+	}
+	dataset_seal(&corpus->dataset);
+	corpus->size -= corpus->strays;
 }
 
 int corpus_read_captures(struct corpus *corpus, const struct recipe *recipe,
@@ -279,12 +297,6 @@ int corpus_read_captures(struct corpus *corpus, const struct recipe *recipe,
 	corpus->held_out = hold_out(&recordings, recipe, !bundle_benign_class(bundle));
 	corpus->limits_attacks = !bundle_benign_class(bundle);
 	weigh(&recordings);
-	corpus->dataset = dataset_new(&bundle->schema);
-	for (size_t i = 0; i < recordings.count; i++) {
-		add_recording(corpus, &recordings.items[i]);
-		free(take(recordings.items[i].packets));
-		free(take(recordings.items[i].histories));
-	}
-	corpus->size -= corpus->strays;
+	add_recordings(corpus, &recordings, &bundle->schema);
 	return 0;
 }

@@ -9,17 +9,10 @@
 enum part {
 	PART_FITTED,
 	PART_HELD_OUT,
-	PART_ALL,
-	/* Packets of mixed captures that do not look like an attack. They are in another part too.
-	 */
+	/* In mixed captures, what does not look like an attack. It is in another part too. */
 	PART_ORDINARY,
-	PART_COUNT,
-};
-
-/* How often one row of the dataset occurs in each part, and how much it weighs there. */
-struct occurrence {
-	uint64_t copies[PART_COUNT];
-	double weights[PART_HELD_OUT + 1];
+	/* The first two together. */
+	PART_ALL,
 };
 
 /* An attack capture that seems to hold ordinary traffic as well. */
@@ -35,9 +28,12 @@ struct mixed_capture {
 };
 
 struct corpus {
+	/* Sealed, so it has no weights of its own. */
 	struct dataset dataset;
-	struct occurrence *occurrences;
-	size_t n_occurrences;
+	/* How often each row occurs in each part. */
+	double *copies[PART_ALL];
+	/* How much it weighs in the first two. NULL where each copy weighs 1, as in a table. */
+	double *weights[PART_HELD_OUT + 1];
 	/* The packets or rows that were read and not left out. */
 	uint64_t size;
 	/* How data was chosen to be held out, in words. There may have been too little to spare. */
@@ -69,13 +65,30 @@ int corpus_learn_benign_only(struct corpus *corpus, struct bundle *bundle);
 int corpus_adopt(struct corpus *corpus, struct bundle *bundle, const struct bundle *from);
 void corpus_free(struct corpus *corpus);
 
-/* Notes copies of a row of the dataset, in PART_FITTED, PART_HELD_OUT or PART_ORDINARY. */
-void corpus_count(struct corpus *corpus, uint32_t row, enum part part, uint64_t copies,
+/* Makes room for up to so many rows. Pages that they leave untouched cost nothing. */
+void corpus_start(struct corpus *corpus, const struct schema *schema, size_t most_rows,
+		  bool weighed);
+/* Frees only what that made. */
+void corpus_free_rows(struct corpus *corpus);
+/* Notes copies of a row of the dataset, in any part but PART_ALL. */
+void corpus_count(struct corpus *corpus, uint32_t row, enum part part, double copies,
 		  double weight);
 /* The weight of each row of the dataset in PART_FITTED or PART_ALL. Allocated. */
 double *corpus_weights(const struct corpus *corpus, enum part part, double attack_weight);
-/* How often each row occurs in a part. Allocated. */
-double *corpus_copies(const struct corpus *corpus, enum part part);
+
+/* In PART_FITTED or PART_HELD_OUT, before attacks are limited. */
+static inline double *part_weights(const struct corpus *corpus, enum part part)
+{
+	return corpus->weights[part] ?: corpus->copies[part];
+}
+
+static inline uint64_t corpus_copies(const struct corpus *corpus, enum part part, size_t row)
+{
+	if (part == PART_ALL)
+		return (uint64_t)(corpus->copies[PART_FITTED][row] +
+				  corpus->copies[PART_HELD_OUT][row]);
+	return (uint64_t)corpus->copies[part][row];
+}
 
 /* From captures or tables. Every row has label 0, and weighs as many rows as it stands for. */
 int unlabelled_read(struct dataset *rows, const struct schema *schema, const struct strings *paths,

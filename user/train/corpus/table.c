@@ -9,6 +9,7 @@
 #include "train/corpus/corpus.h"
 
 #define LABELS_SHOWN 8
+#define ROWS_PER_DISCARD 65536
 
 static int by_name(const void *a, const void *b)
 {
@@ -132,20 +133,19 @@ static int choose_inputs(const struct schema *schema, const struct recipe *recip
 	return 0;
 }
 
-static void move_inputs(struct loaded_table *table, const bool *chosen, struct schema *schema,
-			const int32_t **columns)
+/* The table's places are then those of the schema's inputs. */
+static void move_inputs(struct loaded_table *table, const bool *chosen, struct schema *schema)
 {
 	for (size_t i = 0; i < table->schema.n_inputs; i++) {
 		if (!chosen[i])
 			continue;
-		columns[schema->n_inputs] = table->keys[i];
+		table->places[schema->n_inputs] = table->places[i];
 		*append(schema->inputs, schema->n_inputs) = take(table->schema.inputs[i]);
 	}
 }
 
 /* The same share of each class is held out, rounded down, so that none is lost to the fit. */
-static void add_rows(struct corpus *corpus, const struct recipe *recipe,
-		     const struct loaded_table *table, const int32_t **columns,
+static void add_rows(struct corpus *corpus, const struct recipe *recipe, struct loaded_table *table,
 		     const uint32_t *classes)
 {
 	size_t n_inputs = corpus->dataset.schema->n_inputs;
@@ -164,10 +164,13 @@ static void add_rows(struct corpus *corpus, const struct recipe *recipe,
 
 		wanted[class] -= held;
 		for (size_t i = 0; i < n_inputs; i++)
-			keys[i] = columns[i][row];
+			keys[i] = table->keys[row * table->width + table->places[i]];
 		corpus_count(corpus, dataset_add(&corpus->dataset, keys, 1, class, 0),
 			     held ? PART_HELD_OUT : PART_FITTED, 1, 1);
+		if (row % ROWS_PER_DISCARD == 0)
+			loaded_table_discard(table, row);
 	}
+	dataset_seal(&corpus->dataset);
 }
 
 int corpus_read_table(struct corpus *corpus, const struct recipe *recipe, struct bundle *bundle)
@@ -185,17 +188,15 @@ int corpus_read_table(struct corpus *corpus, const struct recipe *recipe, struct
 
 	autofree uint32_t *classes = xcalloc(table.label_names.count, sizeof(*classes));
 	autofree bool *chosen = xcalloc(table.schema.n_inputs, sizeof(*chosen));
-	autofree const int32_t **columns = xcalloc(table.schema.n_inputs, sizeof(*columns));
 
 	if (choose_inputs(&table.schema, recipe, chosen) ||
 	    make_classes(recipe, &table.label_names, bundle, classes))
 		return fail_in("%s", path);
-	move_inputs(&table, chosen, &bundle->schema, columns);
-
-	corpus->dataset = dataset_new(&bundle->schema);
+	move_inputs(&table, chosen, &bundle->schema);
+	corpus_start(corpus, &bundle->schema, table.n_rows, false);
 	corpus->size = table.n_rows;
 	corpus->held_out =
 		recipe->anomalies ? "benign rows at random" : "rows of each class at random";
-	add_rows(corpus, recipe, &table, columns, classes);
+	add_rows(corpus, recipe, &table, classes);
 	return 0;
 }

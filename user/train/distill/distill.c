@@ -83,7 +83,7 @@ static struct model_tree prune(struct model_tree *tree)
 static struct model grow_student(const struct training *training, const struct dataset *lesson,
 				 struct student student)
 {
-	scoped(bins_free) struct bins bins = bins_new(lesson, NULL, training->workers);
+	scoped(bins_free) struct bins bins = bins_new(lesson, training->workers);
 	scoped(model_free) struct model grown = {};
 	struct model model = model_of_shares(lesson->n_classes, 1);
 	struct growth growth = {

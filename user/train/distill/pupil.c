@@ -61,8 +61,7 @@ static int read_rows(const struct schooling *schooling, struct corpus *corpus, s
 	}
 	if (corpus_read_table(corpus, &recipe, pupil))
 		return -1;
-	free(corpus->dataset.weights);
-	corpus->dataset.weights = corpus_copies(corpus, PART_ALL);
+	corpus->dataset.weights = corpus_weights(corpus, PART_ALL, 1);
 	return 0;
 }
 

@@ -19,7 +19,7 @@ struct booster {
 	uint32_t n_outputs;
 	/* For each row, the exponential of each margin. A tree then costs a product a row. */
 	double *odds;
-	/* For each row, the sum of its odds at the start of the round. */
+	/* With several outputs, the sum of each row's odds at the start of the round. */
 	double *total_odds;
 	struct pull *pulls;
 	uint32_t *row_leaves;
@@ -104,23 +104,25 @@ static void find_pulls(void *context, size_t task)
 {
 	const struct booster *booster = context;
 	const struct bins *bins = booster->bins;
+	const double *odds = odds_of(booster, booster->output);
+	size_t first = task * TASK_ROWS, end = MIN(first + TASK_ROWS, bins->n_rows);
 	bool binary = booster->n_outputs == 1;
 	uint32_t class = binary ? 1 : booster->output;
 	/* All the classes step at once, so each goes half way. */
 	double curvature = binary ? 1 : 2;
 
-	for (size_t row = task * TASK_ROWS; row < MIN((task + 1) * TASK_ROWS, bins->n_rows);
-	     row++) {
-		if (!booster->output) {
-			booster->total_odds[row] = binary;
-			for (size_t i = 0; i < booster->n_outputs; i++)
-				booster->total_odds[row] += odds_of(booster, i)[row];
-		}
-
-		double p = odds_of(booster, booster->output)[row] / booster->total_odds[row];
+	for (size_t row = first; row < end && !binary && !booster->output; row++) {
+		booster->total_odds[row] = 0;
+		for (size_t i = 0; i < booster->n_outputs; i++)
+			booster->total_odds[row] += odds_of(booster, i)[row];
+	}
+	for (size_t row = first; row < end; row++) {
+		/* A table, because a branch on the label would be mispredicted. */
+		static const double truths[] = { 0, 1 };
+		double p = odds[row] / (binary ? 1 + odds[row] : booster->total_odds[row]);
 		double weight = bins->weights[row];
 
-		booster->pulls[row] = pull_of(weight * ((bins->labels[row] == class) - p),
+		booster->pulls[row] = pull_of(weight * (truths[bins->labels[row] == class] - p),
 					      weight * curvature * p * (1 - p));
 	}
 }
@@ -173,7 +175,7 @@ static int fit(const struct training *training, struct model *model)
 		return fail("%u rounds for %u classes make %zu trees; the limit is %d",
 			    settings->trees, n_outputs, total, MAX_TREES);
 
-	scoped(bins_free) struct bins bins = bins_new(training->dataset, NULL, training->workers);
+	scoped(bins_free) struct bins bins = bins_new(training->dataset, training->workers);
 	scoped(booster_free) struct booster booster = {
 		.bins = &bins,
 		.n_outputs = n_outputs,

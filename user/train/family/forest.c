@@ -70,7 +70,7 @@ static int fit(const struct training *training, struct model *model)
 	const struct tree_settings *settings = training->settings;
 	const struct model *from = training->from;
 	uint32_t n_trees = settings->trees;
-	scoped(bins_free) struct bins bins = bins_new(training->dataset, NULL, training->workers);
+	scoped(bins_free) struct bins bins = bins_new(training->dataset, training->workers);
 	autofree struct model_tree *trees = xcalloc(n_trees, sizeof(*trees));
 	struct planting planting = { training, &bins, trees };
 

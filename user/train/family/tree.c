@@ -18,7 +18,7 @@ static int settle(void *values, bool cautious)
 static int fit(const struct training *training, struct model *model)
 {
 	const struct tree_settings *settings = training->settings;
-	scoped(bins_free) struct bins bins = bins_new(training->dataset, NULL, training->workers);
+	scoped(bins_free) struct bins bins = bins_new(training->dataset, training->workers);
 	struct growth growth = {
 		.bins = &bins,
 		.limits = { settings->depth, settings->leaves },

@@ -1,46 +1,52 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "train/grower/axis.h"
 
-#include <math.h>
-
+#include "base/bisect.h"
 #include "base/memory.h"
 #include "train/spectrum.h"
 
 #define BISECTIONS 32
+#define LANES 8
 
-/* Fills bins from 1 up to `capacity` each, so that a heavy key is alone. False if they run out. */
-static bool fill_bins(struct spectrum_item *values, size_t count, double capacity)
+/*
+ * Where a bin that starts at `first` ends. It takes what fits, but at least one key, so a heavy
+ * key is alone. Here and below, a value's weight includes that of all before it.
+ */
+static size_t bin_end(struct spectrum values, size_t first, double capacity)
 {
-	unsigned int bin = 0;
-	double filled = INFINITY;
+	const struct spectrum_item *rest = values.items + first + 1;
+	double before = first ? values.items[first - 1].weight : 0;
+	size_t left = values.count - first - 1, reach = 1;
 
-	for (size_t i = 0; i < count; i++) {
-		filled += values[i].weight;
-		if (filled > capacity) {
-			filled = values[i].weight;
-			if (++bin == MAX_BINS)
-				return false;
-		}
-		values[i].bin = bin;
-	}
-	return true;
+	while (reach < left && rest[reach - 1].weight - before <= capacity)
+		reach *= 4;
+	return first + 1 + bisect(MIN(reach, left), i, rest[i].weight - before <= capacity);
 }
 
-static void fill_bins_evenly(struct spectrum_item *values, size_t count, double weight)
+static bool bins_suffice(struct spectrum values, double capacity)
 {
-	double too_small = 0, enough = weight;
+	size_t first = 0;
 
-	if (fill_bins(values, count, 0))
-		return;
+	for (unsigned int bin = 1; bin < MAX_BINS && first < values.count; bin++)
+		first = bin_end(values, first, capacity);
+	return first == values.count;
+}
+
+static double least_capacity(struct spectrum values, double enough)
+{
+	double too_small = 0;
+
+	if (values.count < MAX_BINS)
+		return 0;
 	for (int i = 0; i < BISECTIONS; i++) {
 		double capacity = (too_small + enough) / 2;
 
-		if (fill_bins(values, count, capacity))
+		if (bins_suffice(values, capacity))
 			enough = capacity;
 		else
 			too_small = capacity;
 	}
-	fill_bins(values, count, enough);
+	return enough;
 }
 
 /* A key above `below` and up to `above`, half way between their values. */
@@ -62,68 +68,80 @@ static void fit_range(struct axis *axis, const struct input *input, struct spect
 {
 	struct span domain = input_domain(input);
 	int64_t first_key = domain.lo + (input->encoding != ENCODING_FEATURE);
-	size_t missing = values.items[0].key < first_key;
+	double missing = 0, present = 0;
 
-	fill_bins_evenly(values.items + missing, values.count - missing, values.weight);
+	if (values.items->key < first_key) {
+		missing = values.items++->weight;
+		values.count--;
+	}
+	for (size_t i = 0; i < values.count; i++)
+		values.items[i].weight = present += values.items[i].weight;
+
+	double capacity = least_capacity(values, missing + present);
+
 	axis->spans[0] = (struct span){ domain.lo, first_key - 1 };
 	axis->spans[1] = (struct span){ first_key, domain.hi };
 	axis->n_bins = 2;
-	for (size_t i = missing; i < values.count; i++) {
-		const struct spectrum_item *value = &values.items[i];
-		bool opens_bin = i == missing || value->bin != value[-1].bin;
+	for (size_t first = 0, end; first < values.count; first = end) {
+		const struct spectrum_item *value = &values.items[first];
 
-		if (opens_bin)
-			axis->seen[value->bin].lo = value->key;
-		axis->seen[value->bin].hi = value->key;
-		if (!opens_bin || i == missing)
-			continue;
+		if (first) {
+			int64_t edge = key_between(input, value[-1].key, value->key);
 
-		int64_t edge = key_between(input, value[-1].key, value->key);
-
-		axis->spans[axis->n_bins - 1].hi = edge - 1;
-		axis->spans[axis->n_bins++] = (struct span){ edge, domain.hi };
+			axis->spans[axis->n_bins - 1].hi = edge - 1;
+			axis->spans[axis->n_bins++] = (struct span){ edge, domain.hi };
+		}
+		end = bin_end(values, first, capacity);
+		axis->seen[axis->n_bins - 1] =
+			(struct span){ value->key, values.items[end - 1].key };
 	}
 }
 
-static void fit_keys(struct axis *axis, const struct input *input, struct spectrum values,
-		     double min_share)
+static void fit_set(struct axis *axis, struct spectrum values)
 {
-	size_t named = 0;
-
 	spectrum_sort_by_weight(&values);
-	while (named < MIN(values.count, MAX_BINS - 1) &&
-	       values.items[named].weight >= min_share * values.weight)
-		named++;
-	spectrum_sort_by_key(&(struct spectrum){ values.items, named });
+	values.count = MIN(values.count, MAX_BINS - 1);
+	spectrum_sort_by_key(&values);
+	for (size_t i = 0; i < values.count; i++) {
+		int64_t key = values.items[i].key;
 
-	axis->n_bins = 1;
-	for (struct spectrum_item *value = values.items; value < values.items + named; value++) {
 		/* A category that was never seen counts as missing, so that is never named. */
-		if (input->encoding == ENCODING_CATEGORY && !value->key)
-			continue;
-		value->bin = axis->n_bins++;
-		axis->spans[value->bin] = (struct span){ value->key, value->key };
+		if (key)
+			axis->spans[axis->n_bins++] = (struct span){ key, key };
 	}
 }
 
-void axis_fit(struct axis *axis, const struct dataset *dataset, size_t input,
-	      struct split_rule rule, uint8_t *row_bins)
+void axis_fit(struct axis *axis, const struct dataset *dataset, size_t input)
 {
-	autofree uint32_t *numbers = xcalloc(dataset->n_rows, sizeof(*numbers));
-	scoped(spectrum_free) struct spectrum values =
-		spectrum_count(dataset, input, rule.min_share ? rule.label : ANY_LABEL, numbers);
-	autofree uint8_t *bin_of_number = xcalloc(values.count, 1);
+	const struct input *described = &dataset->schema->inputs[input];
+	scoped(spectrum_free) struct spectrum values = spectrum_count(dataset, input);
 
-	*axis = (struct axis){ .kind = rule.kind, .n_bins = 1 };
-	if (!values.count)
-		return;
-	if (rule.kind == SPLIT_RANGE)
-		fit_range(axis, &dataset->schema->inputs[input], values);
-	else
-		fit_keys(axis, &dataset->schema->inputs[input], values, rule.min_share);
+	*axis = (struct axis){ described->encoding == ENCODING_CATEGORY ? SPLIT_SET : SPLIT_RANGE,
+			       .n_bins = 1 };
+	if (axis->kind == SPLIT_SET)
+		fit_set(axis, values);
+	else if (values.count)
+		fit_range(axis, described, values);
+}
 
-	for (size_t i = 0; i < values.count; i++)
-		bin_of_number[values.items[i].number] = values.items[i].bin;
-	for (size_t row = 0; row < dataset->n_rows; row++)
-		row_bins[row] = bin_of_number[numbers[row]];
+/* A search is a chain of loads, so several take their steps together. */
+void axis_find_bins(const struct axis *axis, const struct dataset *dataset, size_t input,
+		    const uint32_t *rows, size_t count, uint8_t *bins)
+{
+	for (size_t first = 0; first < count; first += LANES) {
+		const struct span *found[LANES];
+		int64_t keys[LANES];
+
+		for (size_t i = 0; i < LANES; i++) {
+			keys[i] = dataset_key(dataset, rows[MIN(first + i, count - 1)], input);
+			found[i] = axis->spans;
+		}
+		for (size_t left = axis->n_bins; left > 1; left -= left / 2) {
+#pragma GCC unroll 8
+			for (size_t i = 0; i < LANES; i++)
+				found[i] += left / 2 & -(size_t)(found[i][left / 2].lo <= keys[i]);
+		}
+		for (size_t i = 0; i < MIN(LANES, count - first); i++)
+			bins[first + i] = keys[i] <= found[i]->hi ? found[i] - axis->spans : 0;
+	}
 }

@@ -9,24 +9,9 @@
 enum split_kind {
 	/* Keys up to a threshold. A missing value may go either way. */
 	SPLIT_RANGE,
-	/* One key. */
-	SPLIT_EQUAL,
 	/* Any set of keys. */
 	SPLIT_SET,
 };
-
-struct split_rule {
-	enum split_kind kind;
-	/* Equality and sets name only the keys that hold this share of the weight of `label`. */
-	double min_share;
-	uint32_t label;
-};
-
-static inline struct split_rule usual_split_rule(const struct input *input)
-{
-	return (struct split_rule){ input->encoding == ENCODING_CATEGORY ? SPLIT_SET :
-									   SPLIT_RANGE };
-}
 
 /*
  * Bin 0 stands apart. In a range it is the missing value, and the other bins follow in order and
@@ -40,6 +25,8 @@ struct axis {
 	struct span seen[MAX_BINS];
 };
 
-/* Chooses the bins of an input, and gives the bin of each row of the dataset. */
-void axis_fit(struct axis *axis, const struct dataset *dataset, size_t input,
-	      struct split_rule rule, uint8_t *row_bins);
+/* Categories split by set, and the rest by range. */
+void axis_fit(struct axis *axis, const struct dataset *dataset, size_t input);
+/* The bins of some rows of that input. */
+void axis_find_bins(const struct axis *axis, const struct dataset *dataset, size_t input,
+		    const uint32_t *rows, size_t count, uint8_t *bins);

@@ -1,82 +1,125 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "train/grower/bins.h"
 
+/* Few enough for a task's rows to stay in the cache from one input to the next. */
+#define TASK_ROWS 1024
+#define MERGED_AT_ONCE 32
+/* If a smaller share than this is outside the usual bins, listing those is the faster way. */
+#define SPARSE_SHARE 0.5
+
 struct binning {
 	struct bins *bins;
 	const struct dataset *dataset;
-	const struct split_rule *rules;
 };
 
-static void fit_input(void *context, size_t i)
+static void fit_axis(void *context, size_t i)
 {
 	const struct binning *binning = context;
-	const struct dataset *dataset = binning->dataset;
-	struct binned_input *input = &binning->bins->inputs[i];
-	struct split_rule rule = usual_split_rule(&dataset->schema->inputs[i]);
 
-	input->column = xcalloc(dataset->n_rows, 1);
-	axis_fit(&input->axis, dataset, i, binning->rules ? binning->rules[i] : rule,
-		 input->column);
+	axis_fit(&binning->bins->inputs[i].axis, binning->dataset, i);
 }
 
-static void merge_rows(struct binning *binning)
+static void list_rows(struct bins *bins, const struct dataset *dataset)
 {
-	const struct dataset *dataset = binning->dataset;
-	struct bins *bins = binning->bins;
-	scoped(distinct_free) struct distinct seen = { WORDS_FOR(bins->n_inputs + 2) };
-	autofree uint64_t *record = xcalloc(seen.n_words, sizeof(*record));
-	uint8_t *bytes = (uint8_t *)record;
-
-	for (size_t row = 0; row < dataset->n_rows; row++) {
-		uint16_t label = dataset_label(dataset, row);
-
-		if (!dataset->weights[row])
-			continue;
-		for (size_t i = 0; i < bins->n_inputs; i++)
-			bytes[i] = bins->inputs[i].column[row];
-		memcpy(bytes + bins->n_inputs, &label, sizeof(label));
-
-		uint32_t merged = distinct_add(&seen, record);
-
-		if (merged == bins->n_rows) {
+	bins->origins = xcalloc(dataset->n_rows, sizeof(*bins->origins));
+	for (size_t row = 0; row < dataset->n_rows; row++)
+		if (dataset->weights[row])
 			bins->origins[bins->n_rows++] = row;
-			bins->labels[merged] = label;
-		}
-		bins->weights[merged] += dataset->weights[row];
-	}
+
+	/* In one piece. Apart, they would all start alike in a page, and evict each other. */
+	uint8_t *columns = xcalloc(bins->n_inputs, bins->n_rows + CACHE_LINE);
+
+	for (size_t i = 0; i < bins->n_inputs; i++)
+		bins->inputs[i].column = columns + i * (bins->n_rows + CACHE_LINE);
+	bins->columns = columns;
 }
 
-static void shrink_column(void *context, size_t i)
+static void fill_columns(void *context, size_t task)
 {
 	const struct binning *binning = context;
-	struct binned_input *input = &binning->bins->inputs[i];
+	const struct bins *bins = binning->bins;
+	size_t first = task * TASK_ROWS;
+
+	for (size_t i = 0; i < bins->n_inputs; i++)
+		axis_find_bins(&bins->inputs[i].axis, binning->dataset, i, bins->origins + first,
+			       MIN(TASK_ROWS, bins->n_rows - first),
+			       bins->inputs[i].column + first);
+}
+
+/* A row's bins, and then its label. */
+static void write_record(const struct bins *bins, const struct dataset *dataset, size_t row,
+			 uint8_t *record)
+{
+	uint16_t label = dataset_label(dataset, bins->origins[row]);
+	const struct binned_input *end = bins->inputs + bins->n_inputs;
+
+	for (const struct binned_input *input = bins->inputs; input < end; input++)
+		*record++ = input->column[row];
+	memcpy(record, &label, sizeof(label));
+}
+
+/* Row `row` of those that were listed is row `merged` now, which is never later. */
+static void merge_row(struct bins *bins, const struct dataset *dataset, size_t row, size_t merged)
+{
+	uint32_t origin = bins->origins[row];
+
+	bins->weights[merged] += dataset->weights[origin];
+	if (merged < bins->n_rows)
+		return;
+	bins->n_rows++;
+	bins->origins[merged] = origin;
+	bins->labels[merged] = dataset_label(dataset, origin);
+	for (size_t i = 0; i < bins->n_inputs && merged < row; i++)
+		bins->inputs[i].column[merged] = bins->inputs[i].column[row];
+}
+
+/* The records that tell rows apart become the dense rows. */
+static void merge_rows(struct bins *bins, const struct dataset *dataset)
+{
+	size_t count = take(bins->n_rows), words = WORDS_FOR(bins->n_inputs + sizeof(uint16_t));
+	autofree uint64_t *records = xcalloc(MERGED_AT_ONCE * words, sizeof(*records));
+	scoped(distinct_free) struct distinct seen = { words };
+
+	distinct_reserve(&seen, count);
+	bins->labels = xcalloc(count, sizeof(*bins->labels));
+	bins->weights = xcalloc(count, sizeof(*bins->weights));
+	for (size_t first = 0; first < count; first += MERGED_AT_ONCE) {
+		size_t some = MIN(MERGED_AT_ONCE, count - first);
+
+		for (size_t i = 0; i < some; i++)
+			write_record(bins, dataset, first + i, (uint8_t *)(records + i * words));
+		for (size_t i = 0; i < some; i++)
+			distinct_prefetch(&seen, records + i * words);
+		for (size_t i = 0; i < some; i++)
+			merge_row(bins, dataset, first + i,
+				  distinct_add(&seen, records + i * words));
+	}
+	bins->dense = take(seen.records).data;
+	bins->stride = words * sizeof(*records);
+}
+
+/* Returns how many rows are in the other bins. */
+static size_t find_usual(struct binned_input *input, size_t n_rows)
+{
 	size_t counts[MAX_BINS] = {};
 
-	for (size_t row = 0; row < binning->bins->n_rows; row++) {
-		input->column[row] = input->column[binning->bins->origins[row]];
+	for (size_t row = 0; row < n_rows; row++)
 		counts[input->column[row]]++;
-	}
 	for (uint32_t bin = 0; bin < input->axis.n_bins; bin++)
 		if (counts[bin] > counts[input->usual])
 			input->usual = bin;
+	return n_rows - counts[input->usual];
 }
 
-static void list_cells(struct bins *bins)
+static void list_cells(struct bins *bins, size_t n_unusual)
 {
 	struct binned_input *end = bins->inputs + bins->n_inputs;
 	size_t count = 0;
 
-	for (struct binned_input *input = bins->inputs; input < end; input++) {
-		input->first_cell = bins->n_cells;
-		bins->n_cells += input->axis.n_bins;
-		for (size_t row = 0; row < bins->n_rows; row++)
-			count += input->column[row] != input->usual;
-	}
-
+	free(take(bins->dense));
 	/* One to spare, because a cell is stored before it is known to be wanted. */
-	bins->cells = xcalloc(count + 1, sizeof(*bins->cells));
+	bins->cells = xcalloc(n_unusual + 1, sizeof(*bins->cells));
 	bins->starts = xcalloc(bins->n_rows + 1, sizeof(*bins->starts));
-	count = 0;
 	for (size_t row = 0; row < bins->n_rows; row++) {
 		for (const struct binned_input *input = bins->inputs; input < end; input++) {
 			bins->cells[count] = input->first_cell + input->column[row];
@@ -86,35 +129,39 @@ static void list_cells(struct bins *bins)
 	}
 }
 
-struct bins bins_new(const struct dataset *dataset, const struct split_rule *rules,
-		     struct workers *workers)
+struct bins bins_new(const struct dataset *dataset, struct workers *workers)
 {
 	struct bins bins = {
 		.inputs = xcalloc(dataset->schema->n_inputs, sizeof(*bins.inputs)),
 		.n_inputs = dataset->schema->n_inputs,
 		.n_classes = dataset->n_classes,
-		.origins = xcalloc(dataset->n_rows, sizeof(*bins.origins)),
-		.labels = xcalloc(dataset->n_rows, sizeof(*bins.labels)),
-		.weights = xcalloc(dataset->n_rows, sizeof(*bins.weights)),
 	};
-	struct binning binning = { &bins, dataset, rules };
+	struct binning binning = { &bins, dataset };
+	size_t n_unusual = 0;
 
-	workers_run(workers, bins.n_inputs, fit_input, &binning);
-	merge_rows(&binning);
-	workers_run(workers, bins.n_inputs, shrink_column, &binning);
-	list_cells(&bins);
+	workers_run(workers, bins.n_inputs, fit_axis, &binning);
+	list_rows(&bins, dataset);
+	workers_run(workers, howmany(bins.n_rows, TASK_ROWS), fill_columns, &binning);
+	merge_rows(&bins, dataset);
+	for (size_t i = 0; i < bins.n_inputs; i++) {
+		bins.inputs[i].first_cell = bins.n_cells;
+		bins.n_cells += bins.inputs[i].axis.n_bins;
+		n_unusual += find_usual(&bins.inputs[i], bins.n_rows);
+	}
+	if ((double)n_unusual <= SPARSE_SHARE * (double)(bins.n_rows * bins.n_inputs))
+		list_cells(&bins, n_unusual);
 	return bins;
 }
 
 void bins_free(struct bins *bins)
 {
-	for (size_t i = 0; i < bins->n_inputs; i++)
-		free(bins->inputs[i].column);
 	free(bins->inputs);
+	free(bins->columns);
 	free(bins->origins);
 	free(bins->labels);
 	free(bins->weights);
 	free(bins->cells);
 	free(bins->starts);
+	free(bins->dense);
 	*bins = (struct bins){};
 }

@@ -19,6 +19,8 @@ struct bins {
 	struct binned_input *inputs;
 	size_t n_inputs;
 	size_t n_cells;
+	/* What their columns point into. */
+	uint8_t *columns;
 
 	size_t n_rows;
 	uint32_t n_classes;
@@ -28,14 +30,21 @@ struct bins {
 	double *weights;
 
 	/*
-	 * Row r is counted in cells[starts[r]] up to cells[starts[r + 1]]. Usual bins are not
-	 * listed, since they hold whatever the others do not. That is most of the work saved.
+	 * Rows are kept in one of two ways. If most are in their inputs' usual bins, as packets
+	 * are, row r is counted in cells[starts[r]] up to cells[starts[r + 1]]. Usual bins are not
+	 * listed, since they hold whatever the others do not.
 	 */
 	uint32_t *cells;
 	size_t *starts;
+	/* Otherwise its bin of input i is dense[r * stride + i]. */
+	uint8_t *dense;
+	size_t stride;
 };
 
-/* `rules` has one for each input. With NULL, categories split by set and the rest by range. */
-struct bins bins_new(const struct dataset *dataset, const struct split_rule *rules,
-		     struct workers *workers);
+struct bins bins_new(const struct dataset *dataset, struct workers *workers);
 void bins_free(struct bins *bins);
+
+static inline size_t dense_cell(const struct bins *bins, size_t row, size_t input)
+{
+	return bins->inputs[input].first_cell + bins->dense[row * bins->stride + input];
+}

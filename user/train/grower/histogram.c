@@ -3,7 +3,9 @@
 
 /* Less than this is not worth waking a thread for. */
 #define MIN_SHARE_ROWS 4096
-#define PREFETCH_ROWS 8
+#define PREFETCH_ROWS 24
+/* Dense rows are counted for so many inputs at a time, whose cells then stay in the cache. */
+#define GROUP_INPUTS 64
 
 /* A struct pull, and a cell of one output, as one register. */
 typedef int64_t pair __attribute__((vector_size(sizeof(struct pull)), aligned(8), may_alias));
@@ -16,8 +18,8 @@ struct counting {
 	int64_t *histograms[MAX_THREADS];
 };
 
-static void count_one_output(const struct growth *growth, const uint32_t *rows, size_t n_rows,
-			     pair *histogram)
+static void count_listed(const struct growth *growth, const uint32_t *rows, size_t n_rows,
+			 pair *histogram)
 {
 	const uint32_t *cells = growth->bins->cells;
 	const size_t *starts = growth->bins->starts;
@@ -27,14 +29,43 @@ static void count_one_output(const struct growth *growth, const uint32_t *rows, 
 	for (size_t i = 0; i < n_rows; i++) {
 		const uint32_t *end = cells + starts[rows[i] + 1];
 		pair pull = pulls[rows[i]];
+		size_t later = rows[MIN(i + PREFETCH_ROWS, n_rows - 1)];
 
-		if (i + PREFETCH_ROWS < n_rows)
-			__builtin_prefetch(cells + starts[rows[i + PREFETCH_ROWS]]);
+		__builtin_prefetch(starts + later);
+		__builtin_prefetch(pulls + later);
+		__builtin_prefetch(cells + starts[rows[MIN(i + PREFETCH_ROWS / 2, n_rows - 1)]]);
 		for (const uint32_t *cell = cells + starts[rows[i]]; cell < end; cell++)
 			histogram[*cell] += pull;
 		total += pull;
 	}
 	histogram[growth->bins->n_cells] = total;
+}
+
+static void count_dense(const struct growth *growth, size_t first_input, const uint32_t *rows,
+			size_t n_rows, pair *histogram)
+{
+	const struct bins *bins = growth->bins;
+	const uint8_t *dense = bins->dense + first_input;
+	const pair *pulls = (const pair *)growth->pulls;
+	size_t width = MIN(bins->n_inputs - first_input, GROUP_INPUTS), stride = bins->stride;
+	pair *cells[GROUP_INPUTS], total = {};
+
+	for (size_t j = 0; j < width; j++)
+		cells[j] = histogram + bins->inputs[first_input + j].first_cell;
+	for (size_t i = 0; i < n_rows; i++) {
+		size_t later = rows[MIN(i + PREFETCH_ROWS, n_rows - 1)];
+		const uint8_t *row = dense + rows[i] * stride;
+		pair pull = pulls[rows[i]];
+
+		__builtin_prefetch(dense + later * stride);
+		__builtin_prefetch(dense + later * stride + width - 1);
+		__builtin_prefetch(pulls + later);
+#pragma GCC unroll 4
+		for (size_t j = 0; j < width; j++)
+			cells[j][row[j]] += pull;
+		total += pull;
+	}
+	histogram[bins->n_cells] = total;
 }
 
 static void add_pull(int64_t *cell, struct pull pull, uint32_t output)
@@ -53,8 +84,14 @@ static void count_outputs(const struct growth *growth, const uint32_t *rows, siz
 		struct pull pull = growth->pulls[*row];
 		uint32_t output = growth->outputs[*row];
 
-		for (size_t at = bins->starts[*row], end = bins->starts[*row + 1]; at < end; at++)
-			add_pull(histogram + bins->cells[at] * words, pull, output);
+		if (bins->dense)
+			for (size_t i = 0; i < bins->n_inputs; i++)
+				add_pull(histogram + dense_cell(bins, *row, i) * words, pull,
+					 output);
+		else
+			for (size_t at = bins->starts[*row], end = bins->starts[*row + 1]; at < end;
+			     at++)
+				add_pull(histogram + bins->cells[at] * words, pull, output);
 		add_pull(histogram + bins->n_cells * words, pull, output);
 	}
 }
@@ -66,11 +103,15 @@ static void count_share(void *context, size_t share)
 	size_t first = share_start(counting->n_rows, share, counting->n_shares);
 	size_t count = share_start(counting->n_rows, share + 1, counting->n_shares) - first;
 	int64_t *histogram = xcalloc(histogram_words(growth), sizeof(*histogram));
+	const uint32_t *rows = counting->rows + first;
 
-	if (growth->n_outputs == 1)
-		count_one_output(growth, counting->rows + first, count, (pair *)histogram);
+	if (growth->n_outputs > 1)
+		count_outputs(growth, rows, count, histogram);
+	else if (!growth->bins->dense)
+		count_listed(growth, rows, count, (pair *)histogram);
 	else
-		count_outputs(growth, counting->rows + first, count, histogram);
+		for (size_t i = 0; i < growth->bins->n_inputs; i += GROUP_INPUTS)
+			count_dense(growth, i, rows, count, (pair *)histogram);
 	counting->histograms[share] = histogram;
 }
 
@@ -106,6 +147,7 @@ int64_t *histogram_build(const struct growth *growth, const uint32_t *rows, size
 		words_add(counting.histograms[0], counting.histograms[i], histogram_words(growth));
 		free(counting.histograms[i]);
 	}
-	fill_usual_bins(growth, counting.histograms[0]);
+	if (!growth->bins->dense)
+		fill_usual_bins(growth, counting.histograms[0]);
 	return counting.histograms[0];
 }

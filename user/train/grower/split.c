@@ -47,14 +47,15 @@ static double clearance_after(const struct search *search, size_t count)
 }
 
 /* Whether putting these bins' sums inside beats the best so far, which it then becomes. */
-static inline bool improves(struct search *search, const int64_t *inside, size_t count)
+static __always_inline bool improves(struct search *search, const int64_t *inside, size_t words,
+				     size_t count)
 {
 	int64_t weight_outside = search->total[0] - inside[0];
 	double in = 0, out = 0;
 
 	if (inside[0] < search->min_weight || weight_outside < search->min_weight)
 		return false;
-	for (size_t i = 1; i < search->words; i++) {
+	for (size_t i = 1; i < words; i++) {
 		in += square(inside[i]);
 		out += square(search->total[i] - inside[i]);
 	}
@@ -97,20 +98,30 @@ static size_t lower_half(const struct search *search)
 	return count;
 }
 
-/* How many bins of the order to put inside to beat the best so far, or 0. */
-static size_t best_prefix(struct search *search, bool with_bin_0, int64_t *inside)
+static __always_inline size_t try_prefixes(struct search *search, bool with_bin_0, int64_t *inside,
+					   size_t words)
 {
 	size_t best = 0;
 
-	memset(inside, 0, search->words * sizeof(*inside));
-	if (with_bin_0)
-		words_add(inside, cell_of(search, 0), search->words);
+	for (size_t i = 0; i < words; i++)
+		inside[i] = with_bin_0 ? search->cells[i] : 0;
 	for (size_t i = 0; i < search->n_filled; i++) {
-		words_add(inside, cell_of(search, search->order[i]), search->words);
-		if (improves(search, inside, i + 1))
+		words_add(inside, search->cells + search->order[i] * words, words);
+		if (improves(search, inside, words, i + 1))
 			best = i + 1;
 	}
 	return best;
+}
+
+/* How many bins of the order to put inside to beat the best so far, or 0. */
+static size_t best_prefix(struct search *search, bool with_bin_0)
+{
+	int64_t pair[2], sums[1 + MAX_CLASSES];
+
+	/* With one output, the sums stay in registers. */
+	if (search->words == ARRAY_SIZE(pair))
+		return try_prefixes(search, with_bin_0, pair, ARRAY_SIZE(pair));
+	return try_prefixes(search, with_bin_0, sums, search->words);
 }
 
 /* Whether the first `count` bins of the order have a lower first output than the rest. */
@@ -148,8 +159,7 @@ static int64_t place_threshold(const struct search *search, size_t count, bool w
 static void try_range(struct search *search, bool missing_inside)
 {
 	const struct axis *axis = &search->growth->bins->inputs[search->input].axis;
-	int64_t sums[1 + MAX_CLASSES];
-	size_t count = best_prefix(search, missing_inside, sums);
+	size_t count = best_prefix(search, missing_inside);
 
 	if (!count)
 		return;
@@ -168,7 +178,7 @@ static void try_range(struct search *search, bool missing_inside)
 static void try_equal(struct search *search)
 {
 	for (size_t i = 0; i < search->n_filled; i++)
-		if (improves(search, cell_of(search, search->order[i]), 1))
+		if (improves(search, cell_of(search, search->order[i]), search->words, 1))
 			start_best(search)[search->order[i]] = true;
 }
 
@@ -186,7 +196,6 @@ static int by_rank(const void *a, const void *b, void *ranks)
  */
 static void try_set(struct search *search, double direction)
 {
-	int64_t sums[1 + MAX_CLASSES];
 	double ranks[MAX_BINS];
 	size_t output = 1;
 
@@ -201,7 +210,7 @@ static void try_set(struct search *search, double direction)
 	}
 	qsort_r(search->order, search->n_filled, 1, by_rank, ranks);
 
-	size_t count = best_prefix(search, false, sums);
+	size_t count = best_prefix(search, false);
 	bool *inside = count ? start_best(search) : NULL;
 
 	for (size_t i = 0; i < count; i++)
@@ -212,14 +221,16 @@ static void try_set(struct search *search, double direction)
 static bool try_input(struct search *search, const int64_t *histogram, uint32_t i)
 {
 	const struct binned_input *input = &search->growth->bins->inputs[i];
+	size_t words = search->words, n_filled = 0;
+	const int64_t *cells = histogram + input->first_cell * words;
 
 	search->input = i;
-	search->cells = histogram + input->first_cell * search->words;
-	search->n_filled = 0;
-	for (size_t bin = 1; bin < input->axis.n_bins; bin++) {
-		search->order[search->n_filled] = bin;
-		search->n_filled += cell_of(search, bin)[0] > 0;
+	search->cells = cells;
+	for (size_t bin = 1, n_bins = input->axis.n_bins; bin < n_bins; bin++) {
+		search->order[n_filled] = bin;
+		n_filled += cells[bin * words] > 0;
 	}
+	search->n_filled = n_filled;
 
 	bool bin_0_filled = cell_of(search, 0)[0] > 0;
 
@@ -232,10 +243,8 @@ static bool try_input(struct search *search, const int64_t *histogram, uint32_t 
 		return true;
 	}
 	try_equal(search);
-	if (input->axis.kind == SPLIT_SET) {
-		try_set(search, -1);
-		try_set(search, 1);
-	}
+	try_set(search, -1);
+	try_set(search, 1);
 	return true;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "train/fitting.h"
+#include "train/lottery.h"
 #include "train/progress.h"
 #include "train/search/view.h"
 #include "train/threshold.h"
@@ -38,29 +39,18 @@ static void search_free(struct search *search)
 		free(search->ladders[i].tried.candidates);
 	free(search->ladders);
 	free(search->ranked);
-	free(search->sample.occurrences);
+	free(search->sample.weights[PART_FITTED]);
 }
 
-/* A heavy row is always kept, and no class loses its last rows. The held-out part stays whole. */
+/* The held-out part stays whole. */
 static struct corpus take_sample(const struct corpus *corpus, uint64_t seed)
 {
-	autofree double *sizes = xcalloc(corpus->dataset.n_classes, sizeof(*sizes));
-	double each = (double)SAMPLE_ROWS / corpus->dataset.n_classes;
-	struct random random = { random_mix(seed) };
+	struct dataset fitted =
+		dataset_weighed(&corpus->dataset, part_weights(corpus, PART_FITTED));
 	struct corpus sample = *corpus;
 
 	sample.unlabelled = (struct dataset){};
-	sample.occurrences =
-		xmemdup(corpus->occurrences, corpus->n_occurrences, sizeof(struct occurrence));
-	for (size_t row = 0; row < sample.n_occurrences; row++)
-		sizes[dataset_label(&sample.dataset, row)] +=
-			sqrt(sample.occurrences[row].weights[PART_FITTED]);
-	for (size_t row = 0; row < sample.n_occurrences; row++) {
-		double *weight = &sample.occurrences[row].weights[PART_FITTED];
-		double chance = each * sqrt(*weight) / sizes[dataset_label(&sample.dataset, row)];
-
-		*weight = random_fraction(&random) < chance ? *weight / fmin(chance, 1) : 0;
-	}
+	sample.weights[PART_FITTED] = lottery_sample_classes(&fitted, SAMPLE_ROWS, seed);
 	return sample;
 }
 
