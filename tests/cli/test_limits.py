@@ -46,6 +46,7 @@ CASES = {
     "deep UBJSON": (COMPILE, lambda: b"{U\1a" + b"[" * MIB, "damaged"),
     "much JSON": (COMPILE, lambda: b'{"a":[' + b"[]," * 4 * MIB, "67,108,864 values"),
     "a UBJSON count": (COMPILE, lambda: b"{U\1a[#L" + struct.pack("!q", 1 << 40), "damaged"),
+    "UBJSON of no bytes and no end": (COMPILE, lambda: b"{U\1a[$Z", "damaged"),
     "UBJSON of no bytes": (COMPILE, lambda: b"{U\1a[" + b"[$T#I\x7f\xff" * 20000, "damaged"),
     "XGBoost features": (COMPILE, lambda: xgboost(width=2 * 10**9).encode(), "16384"),
     "LightGBM features": (

@@ -88,7 +88,9 @@ static struct json_object *parse_container(struct parser *parser, bool is_object
 	bool counted = accept_marker(in, '#');
 	size_t left = counted ? get_length(in) : 0;
 
-	in->failed |= !container || depth > MAX_NESTING || left > parser->items_left;
+	/* With a type and no count, such items would never end. */
+	in->failed |= !container || depth > MAX_NESTING || left > parser->items_left ||
+		      (type && !counted);
 	parser->items_left -= left;
 	while (!in->failed && (counted ? left-- > 0 : !accept_marker(in, is_object ? '}' : ']'))) {
 		autofree char *key = is_object ? get_text(in) : NULL;
