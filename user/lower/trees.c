@@ -84,12 +84,10 @@ static void round_subtree(struct rounding *rounding, uint32_t from, uint32_t to)
 		return;
 	}
 
-	const struct spans *side = &rounding->box.sides[node->input];
-	scoped(spans_free) struct spans inside = spans_intersect(side, &node->set);
-	scoped(spans_free) struct spans outside = spans_subtract(side, &node->set);
+	int only = node_only_child(node, &rounding->box.sides[node->input]);
 
-	if (!inside.count || !outside.count) {
-		round_subtree(rounding, node->inside + !inside.count, to);
+	if (only >= 0) {
+		round_subtree(rounding, node->inside + only, to);
 		return;
 	}
 

@@ -34,6 +34,25 @@ void box_leave(struct box *box, const struct node *node, struct spans replaced)
 	box->sides[node->input] = replaced;
 }
 
+int node_only_child(const struct node *node, const struct spans *side)
+{
+	const struct spans *set = &node->set;
+	bool inside = false, outside = false;
+
+	for (size_t i = 0, j = 0; i < side->count; i++) {
+		struct span span = side->items[i];
+
+		while (j < set->count && set->items[j].hi < span.lo)
+			j++;
+
+		bool meets = j < set->count && set->items[j].lo <= span.hi;
+
+		inside |= meets;
+		outside |= !meets || set->items[j].lo > span.lo || set->items[j].hi < span.hi;
+	}
+	return inside && outside ? -1 : !inside;
+}
+
 static void visit_below(struct box *box, const struct tree *tree, uint32_t at, leaf_visitor *visit,
 			void *context)
 {

@@ -20,6 +20,9 @@ void box_free(struct box *box);
 struct spans box_enter(struct box *box, const struct node *node, int child);
 void box_leave(struct box *box, const struct node *node, struct spans replaced);
 
+/* The one child that these values of the node's input reach, or -1 if they reach both. */
+int node_only_child(const struct node *node, const struct spans *side);
+
 typedef void leaf_visitor(void *context, uint32_t leaf, const struct box *box);
 
 /* Visits the leaves that some input reaches, and leaves the box as it was. */

@@ -29,24 +29,6 @@ struct merger {
 	struct span *sums, *terms;
 };
 
-/* Bit 0 if a value of `side` is in the set, and bit 1 if one is not. */
-static unsigned int ways_open(const struct spans *side, const struct spans *set)
-{
-	unsigned int ways = 0;
-
-	for (size_t i = 0, j = 0; i < side->count; i++) {
-		struct span span = side->items[i];
-
-		while (j < set->count && set->items[j].hi < span.lo)
-			j++;
-		if (j == set->count || set->items[j].lo > span.hi)
-			ways |= 2;
-		else
-			ways |= set->items[j].lo > span.lo || set->items[j].hi < span.hi ? 3 : 1;
-	}
-	return ways;
-}
-
 /* Widens `terms` by the leaves in reach, and gives the first node that could go either way. */
 static const struct node *bound_tree(struct merger *merger, const struct forest_tree *tree,
 				     uint32_t at)
@@ -64,10 +46,10 @@ static const struct node *bound_tree(struct merger *merger, const struct forest_
 		return NULL;
 	}
 
-	unsigned int ways = ways_open(&merger->box.sides[node->input], &node->set);
+	int child = node_only_child(node, &merger->box.sides[node->input]);
 
-	if (ways != 3)
-		return bound_tree(merger, tree, node->inside + (ways == 2));
+	if (child >= 0)
+		return bound_tree(merger, tree, node->inside + child);
 	bound_tree(merger, tree, node->inside);
 	bound_tree(merger, tree, node->inside + 1);
 	return node;
