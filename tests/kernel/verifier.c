@@ -16,14 +16,15 @@ static struct bundle one_tree(struct random *random)
 	return random_bundle(&(struct model_shape){ 1, 680, 30, 1, .thresholds = 200 }, random);
 }
 
+/* Both have shortcuts. The first is the longest code, and the second the most trees. */
 static struct bundle boosting(struct random *random)
 {
-	return random_bundle(&(struct model_shape){ 132, 64, 6, 1, .thresholds = 16 }, random);
+	return random_bundle(&(struct model_shape){ 105, 64, 6, 1, .thresholds = 16 }, random);
 }
 
-static struct bundle with_shortcuts(struct random *random)
+static struct bundle looping_boosting(struct random *random)
 {
-	return random_bundle(&(struct model_shape){ 95, 64, 6, 1, .thresholds = 16 }, random);
+	return random_bundle(&(struct model_shape){ 800, 64, 6, 1, .thresholds = 16 }, random);
 }
 
 static struct bundle wide_forest(struct random *random)
@@ -91,7 +92,7 @@ static const struct largest {
 } models[] = {
 	{ "one tree", one_tree, true, "branches" },
 	{ "boosting", boosting, true, "bit vectors" },
-	{ "boosting, with shortcuts", with_shortcuts, true, "bit vectors" },
+	{ "looping boosting", looping_boosting, true, "bit vectors" },
 	{ "wide forest", wide_forest, false, "bit vectors" },
 	{ "small network", small_network, true },
 	{ "wide network", wide_network, false },

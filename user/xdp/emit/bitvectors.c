@@ -155,17 +155,19 @@ static void emit_straight(struct emitter *e, const struct bitvectors *b)
 	}
 }
 
-/* One loop, for pieces whose trees have the same outputs. Words past the last piece are zero. */
+/* One loop, for pieces that are alike. Past the last of them, words and leaves are zero. */
 static void emit_loop(struct emitter *e, const struct bitvectors *b, const struct piece *pieces,
 		      uint32_t count, int counter)
 {
-	uint32_t width = block_words(b->forest->stage), turns = howmany(count, width);
-	int piece_bytes = 64 * leaf_bytes(b, pieces);
+	uint32_t width = block_words(b->forest->stage);
+	uint32_t to_a_turn = width * pieces_to_a_word(b->forest->stage, pieces);
+	uint32_t turns = howmany(count, to_a_turn);
+	int piece_bytes = 64 * leaf_bytes(b, pieces), offset = 0;
 
 	move_address(e->code, LEAVES, AREA_TABLES, add_leaves(e, b, pieces, 0));
 	for (uint32_t i = 1; i < count; i++)
 		add_leaves(e, b, &pieces[i], 0);
-	table_add(e, (size_t)(turns * width - count) * piece_bytes);
+	table_add(e, (size_t)(turns * to_a_turn - count) * piece_bytes);
 	move_imm(e->code, SCRATCH, turns);
 
 	struct loop loop = loop_begin(e->code, turns);
@@ -173,9 +175,17 @@ static void emit_loop(struct emitter *e, const struct bitvectors *b, const struc
 	store(e->code, 8, FRAME, counter, SCRATCH);
 	emit_block(e, b, 0, width);
 	move_imm(e->code, MULTIPLIER, DE_BRUIJN);
-	for (enum reg word = R0; word < width; word++)
-		emit_leaf(e, b, pieces, word, (int)word * piece_bytes);
-	alu_imm(e->code, BPF_ADD, LEAVES, (int)width * piece_bytes);
+	for (enum reg word = R0; word < width; word++) {
+		if (to_a_turn > width) {
+			move_low_bits(e->code, SCRATCH, word, 32);
+			alu_imm(e->code, BPF_RSH, word, 32);
+			emit_leaf(e, b, pieces, SCRATCH, offset);
+			offset += piece_bytes;
+		}
+		emit_leaf(e, b, pieces, word, offset);
+		offset += piece_bytes;
+	}
+	alu_imm(e->code, BPF_ADD, LEAVES, offset);
 	load(e->code, 8, SCRATCH, FRAME, counter);
 	alu_imm(e->code, BPF_SUB, SCRATCH, 1);
 	loop_end(e->code, loop, SCRATCH);
@@ -188,8 +198,7 @@ static void emit_loops(struct emitter *e, const struct bitvectors *b)
 
 	for (uint32_t first = 0, end = 0; first < b->packing.n_pieces; first = end) {
 		while (end < b->packing.n_pieces &&
-		       !compare_outputs(&tree_of(b, &pieces[first])->tree,
-					&tree_of(b, &pieces[end])->tree))
+		       !compare_loops(&pieces[first], &pieces[end], (void *)b->forest->stage))
 			end++;
 		emit_loop(e, b, &pieces[first], end - first, counter);
 	}
@@ -199,7 +208,7 @@ void bitvectors_emit(struct emitter *e, const struct forest *forest)
 {
 	struct bitvectors b = { .forest = forest };
 
-	b.packing = packing_choose(forest, &b.looping);
+	b.packing = packing_choose(e, forest, &b.looping);
 	b.rows = rows_add(e, forest, &b.packing);
 	emit_row_pointers(e, &b);
 

@@ -3,8 +3,6 @@
 #include "headers/workspace.h"
 #include "xdp/emit/emitter.h"
 
-/* Jumps have 16 bits, and net.core.bpf_jit_harden can make one instruction three. */
-#define MAX_INSNS 8192
 #define MAX_TABLE_BYTES (256UL << 20)
 
 typedef void stage_emitter(struct emitter *e, const struct stage *stage);
@@ -79,9 +77,8 @@ void register_store(struct emitter *e, uint32_t reg)
 static void place_inputs(struct emitter *e, const struct schema *schema)
 {
 	const int features = offsetof(struct workspace, packet.features);
-	const int history = slots_take(e, schema_state(schema) || e->target->lead ?
-						  sizeof(struct history) / sizeof(int64_t) :
-						  0);
+	const int history =
+		slots_take(e, keeps_history(e) ? sizeof(struct history) / sizeof(int64_t) : 0);
 
 	for (uint32_t i = 0; i < e->pipeline->n_stages; i++) {
 		const struct stage *stage = &e->pipeline->stages[i];
@@ -144,8 +141,31 @@ static void emit_impossible(struct emitter *e)
 	label_place(e->code, end);
 }
 
-int emit_pipeline(const struct bundle *bundle, const struct emit_target *target,
-		  struct emitted *emitted)
+static int emit_stages(struct emitter *e, bool with_lead)
+{
+	e->impossible = label_new(e->code);
+	place_inputs(e, e->schema);
+	move(e->code, WORK, R1);
+
+	for (const struct stage *stage = e->pipeline->stages;
+	     stage <= pipeline_decision(e->pipeline); stage = e->last_emitted + 1) {
+		e->stack_used = 0;
+		e->last_emitted = stage;
+		stage_emitters[stage->kind](e, stage);
+		if (check_limits(e))
+			return -1;
+	}
+	if (with_lead)
+		lead_emit(e);
+	if (check_limits(e))
+		return -1;
+	emit_impossible(e);
+	code_resolve(e->code);
+	return 0;
+}
+
+static int emit_bundle(const struct bundle *bundle, const struct emit_target *target,
+		       bool may_shortcut, struct emitted *emitted)
 {
 	const struct pipeline *pipeline = &bundle->pipeline;
 	scoped(emitted_free) struct emitted out = {
@@ -159,26 +179,12 @@ int emit_pipeline(const struct bundle *bundle, const struct emit_target *target,
 			     .pipeline = pipeline,
 			     .target = target,
 			     .out = &out,
-			     .code = &out.code };
+			     .code = &out.code,
+			     .may_shortcut = may_shortcut };
 
-	e.impossible = label_new(e.code);
-	place_inputs(&e, &bundle->schema);
-	move(e.code, WORK, R1);
-
-	for (const struct stage *stage = pipeline->stages; stage <= pipeline_decision(pipeline);
-	     stage = e.last_emitted + 1) {
-		e.stack_used = 0;
-		e.last_emitted = stage;
-		stage_emitters[stage->kind](&e, stage);
-		if (check_limits(&e))
-			return -1;
-	}
-	if (target->lead || bundle->phases.count)
-		lead_emit(&e);
-	if (check_limits(&e))
-		return -1;
-	emit_impossible(&e);
-	code_resolve(e.code);
+	/* Shortcuts are a luxury. If they did not fit, the model may yet do so without them. */
+	if (emit_stages(&e, target->lead || bundle->phases.count))
+		return e.has_shortcut ? emit_bundle(bundle, target, false, emitted) : -1;
 
 	out.cost.instructions = out.code.n_insns;
 	out.cost.worst_instructions = out.code.executed;
@@ -186,6 +192,12 @@ int emit_pipeline(const struct bundle *bundle, const struct emit_target *target,
 	out.cost.cached = out.cache_bytes;
 	*emitted = take(out);
 	return 0;
+}
+
+int emit_pipeline(const struct bundle *bundle, const struct emit_target *target,
+		  struct emitted *emitted)
+{
+	return emit_bundle(bundle, target, true, emitted);
 }
 
 void emitted_free(struct emitted *emitted)

@@ -8,6 +8,8 @@
 /* Holds the workspace between stages. Every other register is a stage's to use. */
 #define WORK R9
 
+/* Jumps have 16 bits, and net.core.bpf_jit_harden can make one instruction three. */
+#define MAX_INSNS 8192
 /*
  * Past this, a stage loops. Straight-line code is faster only while it fits the CPU's cache of
  * decoded instructions.
@@ -36,7 +38,15 @@ struct emitter {
 	int stack_used;
 	/* For a check that cannot fail and that only the verifier needs. */
 	struct label impossible;
+	/* Whether a forest may have shortcuts, and whether one has. */
+	bool may_shortcut, has_shortcut;
 };
+
+/* Whether the filter is the one with state, whose struct history takes the first slots. */
+static inline bool keeps_history(const struct emitter *e)
+{
+	return schema_state(e->schema) || e->target->lead;
+}
 
 void range_emit(struct emitter *e, const struct stage *stage);
 void forest_emit(struct emitter *e, const struct stage *stage);

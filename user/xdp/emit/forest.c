@@ -2,7 +2,11 @@
 /* Chooses a forest's layout, and keeps the sums for it. */
 #include "xdp/emit/forest.h"
 
+#include "xdp/emit/graft.h"
 #include "xdp/emit/shortcut.h"
+
+/* The verifier goes through each shortcut too, and in a loop one can be as long as the whole. */
+#define MAX_EXECUTED_WITH_SHORTCUTS (MAX_EXECUTED / 8)
 
 int64_t *forest_least(const struct forest_tree *tree)
 {
@@ -72,6 +76,7 @@ static struct forest forest_new(struct emitter *e, const struct stage *stage, in
 		.groups = xcalloc(stage->n_inputs, sizeof(struct group)),
 		.n_groups = stage->n_inputs,
 		.floor = xmemdup(stage->forest.bias, stage->n_outputs, sizeof(int64_t)),
+		.extents = xcalloc(stage->n_outputs, sizeof(uint64_t)),
 		.cell = 1,
 		.outputs = outputs,
 	};
@@ -88,6 +93,7 @@ static struct forest forest_new(struct emitter *e, const struct stage *stage, in
 			struct span bounds = forest_tree_bounds(tree, j);
 
 			forest.floor[tree->tree.first_output + j] += bounds.lo;
+			forest.extents[tree->tree.first_output + j] += span_extent(bounds);
 			forest.cell = MAX(forest.cell, cell_size(span_extent(bounds)));
 		}
 	}
@@ -110,43 +116,75 @@ static void forest_free(struct forest *forest)
 	free(forest->diagrams);
 	free(forest->domains);
 	free(forest->floor);
+	free(forest->extents);
 }
 
-/* Returns the layout's name. `sharers` counts this forest and those still to be laid out. */
-static const char *lay_out(struct emitter *e, struct forest *forest, uint32_t sharers)
+struct layout {
+	const char *name;
+	void (*emit)(struct emitter *e, const struct forest *forest);
+};
+
+static const struct layout branches = { "branches", branches_emit };
+static const struct layout bitvectors = { "bit vectors", bitvectors_emit };
+static const struct layout walk = { "walk", walk_emit };
+
+/* `sharers` counts this forest and those still to be laid out. */
+static const struct layout *choose_layout(const struct emitter *e, struct forest *forest,
+					  uint32_t sharers)
+{
+	if (branches_fit(forest))
+		return &branches;
+	return bitvectors_plan(e, forest, walk_insns(forest), sharers) ? &bitvectors : &walk;
+}
+
+static void lay_out(struct emitter *e, const struct forest *forest, const struct layout *layout,
+		    uint32_t sharers)
 {
 	e->stack_used = 0;
-	if (branches_fit(forest)) {
-		branches_emit(e, forest);
-		return "branches";
-	}
-	if (bitvectors_plan(e, forest, walk_insns(forest), sharers)) {
-		cache_emit(e, forest, sharers, bitvectors_emit);
-		return "bit vectors";
-	}
-	cache_emit(e, forest, sharers, walk_emit);
-	return "walk";
-}
-
-/* A shortcut is at most two thirds of the whole, so all three stay within the limit on code. */
-static bool has_room_for_shortcuts(struct emitter *e, const struct stage *stage, int outputs)
-{
-	scoped(forest_free) struct forest forest = forest_new(e, stage, outputs);
-
-	return stage + 1 == pipeline_decision(e->pipeline) && !branches_fit(&forest) &&
-	       bitvectors_plan(e, &forest, walk_insns(&forest), 1) &&
-	       e->code->n_insns + bitvectors_insns(&forest) <= MAX_STRAIGHT_INSNS * 3 / 4;
+	if (layout == &branches)
+		layout->emit(e, forest);
+	else
+		cache_emit(e, forest, sharers, layout->emit);
 }
 
 /* A search is too long to repeat in each shortcut, and for the cache's key besides. */
-static void store_searched_codes(struct emitter *e, const struct forest *forest)
+static void store_searched_codes(struct emitter *e, const struct stage *stage)
 {
-	for (uint32_t i = 0; i < forest->stage->n_inputs && !branches_fit(forest); i++) {
-		const struct stage *range = unstored_range(e, forest->stage->inputs[i]);
+	for (uint32_t i = 0; i < stage->n_inputs; i++) {
+		const struct stage *range = unstored_range(e, stage->inputs[i]);
 
 		if (range && code_is_narrow(e, range))
-			register_store(e, forest->stage->inputs[i]);
+			register_store(e, stage->inputs[i]);
 	}
+}
+
+/* Goes to `done` if the packet is of this kind. */
+static void emit_shortcut(struct emitter *e, const struct stage *stage, uint32_t kind, int outputs,
+			  struct label done)
+{
+	scoped(shortcut_free) struct shortcut shortcut = {};
+	uint32_t sharers = SHORTCUTS - kind + 1;
+
+	if (!shortcut_make(&shortcut, e, stage, kind))
+		return;
+
+	scoped(forest_free) struct forest cut = forest_new(e, &shortcut.stage, outputs);
+	const struct layout *layout = choose_layout(e, &cut, sharers);
+	struct label otherwise = label_new(e->code);
+
+	if (layout == &walk)
+		return;
+	e->has_shortcut = true;
+	shortcut_emit_test(e, &shortcut, otherwise);
+
+	/* The worst packet fails every test. */
+	uint64_t executed = e->code->executed, table_reads = e->out->cost.table_reads;
+
+	lay_out(e, &cut, layout, sharers);
+	jump(e->code, done);
+	label_place(e->code, otherwise);
+	e->code->executed = executed;
+	e->out->cost.table_reads = table_reads;
 }
 
 /*
@@ -160,34 +198,20 @@ static void store_searched_codes(struct emitter *e, const struct forest *forest)
 void forest_emit(struct emitter *e, const struct stage *stage)
 {
 	int outputs = outputs_place(e, stage);
-	scoped(forest_free) struct forest whole = forest_new(e, stage, outputs);
-
-	if (schema_state(e->schema))
-		store_searched_codes(e, &whole);
-
-	uint32_t kinds = has_room_for_shortcuts(e, stage, outputs) ? SHORTCUTS : 0;
+	autofree struct span *domains = stage_domains(e->pipeline, stage);
+	scoped(stage_free) struct stage grafted = graft_forest(stage, domains);
+	scoped(forest_free) struct forest whole = forest_new(e, &grafted, outputs);
+	const struct layout *layout = choose_layout(e, &whole, 1);
 	struct label done = label_new(e->code);
 
-	for (uint32_t kind = 0; kind < kinds; kind++) {
-		scoped(shortcut_free) struct shortcut shortcut = {};
-
-		if (!shortcut_make(&shortcut, e, stage, kind))
-			continue;
-
-		scoped(forest_free) struct forest cut = forest_new(e, &shortcut.stage, outputs);
-		struct label otherwise = label_new(e->code);
-
-		shortcut_emit_test(e, &shortcut, otherwise);
-
-		/* The worst packet fails every test. */
-		uint64_t executed = e->code->executed, table_reads = e->out->cost.table_reads;
-
-		lay_out(e, &cut, kinds - kind + 1);
-		jump(e->code, done);
-		label_place(e->code, otherwise);
-		e->code->executed = executed;
-		e->out->cost.table_reads = table_reads;
-	}
-	e->out->cost.layout = lay_out(e, &whole, 1);
+	if (schema_state(e->schema) && layout != &branches)
+		store_searched_codes(e, &grafted);
+	if (e->may_shortcut && layout == &bitvectors &&
+	    stage + 1 == pipeline_decision(e->pipeline) &&
+	    e->code->executed + bitvectors_insns(&whole) <= MAX_EXECUTED_WITH_SHORTCUTS)
+		for (uint32_t kind = 0; kind < SHORTCUTS; kind++)
+			emit_shortcut(e, &grafted, kind, outputs, done);
+	lay_out(e, &whole, layout, 1);
 	label_place(e->code, done);
+	e->out->cost.layout = layout->name;
 }

@@ -25,6 +25,8 @@ struct forest {
 	 * sums start from `floor` to make up for that.
 	 */
 	int64_t *floor;
+	/* How far above that each sum can go. */
+	uint64_t *extents;
 	int cell;
 
 	/* The first output's offset from WORK. */

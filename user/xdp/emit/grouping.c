@@ -3,7 +3,7 @@
 #include "xdp/emit/rows.h"
 
 /* Groups are merged until their rows take this much. Each merge saves a read of every word. */
-#define ROWS_BUDGET (4 << 20)
+#define ROWS_BUDGET (2 << 20)
 #define MAX_ROWS_BYTES (24 << 20)
 #define MAX_GROUP_INDEXES 65536
 #define MAX_PIECES 16384
@@ -71,20 +71,23 @@ bool bitvectors_plan(const struct emitter *e, struct forest *forest, uint64_t wa
 		return false;
 
 	scoped(packing_free) struct packing tight = packing_tight(forest->stage);
-	bool has_state = schema_state(e->schema) || e->target->lead;
-	uint32_t most = MIN(forest->n_groups, has_state ? MAX_GROUPS_WITH_STATE : MAX_GROUPS);
+	uint32_t most =
+		MIN(forest->n_groups, keeps_history(e) ? MAX_GROUPS_WITH_STATE : MAX_GROUPS);
+	size_t row_bytes = rows_row_bytes(&tight);
+	/* However large the rows, half as many again serve to merge the smallest groups. */
+	uint64_t most_rows = MAX(ROWS_BUDGET / sharers / row_bytes,
+				 MIN(count_rows(forest) * 3 / 2, MAX_ROWS_BYTES / 2 / row_bytes));
 	scoped(groups_free) struct forest merged = {};
 	bool looping;
 
 	for (uint32_t n_groups = 1; n_groups <= most; n_groups++) {
 		groups_free(&merged);
 		merged = with_groups(forest, n_groups);
-		if (count_rows(&merged) * rows_row_bytes(&tight) <= ROWS_BUDGET / sharers &&
-		    count_rows(&merged) <= MAX_GROUP_INDEXES)
+		if (count_rows(&merged) <= MIN(most_rows, MAX_GROUP_INDEXES))
 			break;
 	}
 
-	scoped(packing_free) struct packing packing = packing_choose(&merged, &looping);
+	scoped(packing_free) struct packing packing = packing_choose(e, &merged, &looping);
 
 	if (count_rows(&merged) * rows_row_bytes(&packing) > MAX_ROWS_BYTES ||
 	    packing_insns(&merged, &packing) >

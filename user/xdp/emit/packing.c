@@ -53,30 +53,40 @@ struct packing packing_tight(const struct stage *stage)
 	return packing;
 }
 
-static int by_outputs(const void *a, const void *b, void *context)
+uint32_t pieces_to_a_word(const struct stage *stage, const struct piece *piece)
 {
-	const struct forest_tree *trees = context;
-
-	return compare_outputs(&trees[((const struct piece *)a)->tree].tree,
-			       &trees[((const struct piece *)b)->tree].tree);
+	/* With several outputs there is a loop for each already. */
+	return stage->n_outputs == 1 && piece->bits <= 32 ? 2 : 1;
 }
 
-/* One piece to a word, and whole blocks for trees with the same outputs, so that code can loop. */
+int compare_loops(const void *a, const void *b, void *context)
+{
+	const struct stage *stage = context;
+	const struct piece *x = a, *y = b;
+
+	return compare_outputs(&stage->forest.trees[x->tree].tree, &stage->forest.trees[y->tree].tree) ?:
+		       (int)pieces_to_a_word(stage, x) - (int)pieces_to_a_word(stage, y);
+}
+
+/* A word or half of one to a piece, and whole blocks for the pieces that share a loop. */
 static struct packing packing_regular(const struct stage *stage)
 {
-	const struct forest_stage *forest = &stage->forest;
-	struct packing packing = cut_into_pieces(forest);
+	struct packing packing = cut_into_pieces(&stage->forest);
 	struct piece *pieces = packing.pieces;
+	uint32_t bit = 0;
 
 	if (!packing.n_pieces)
 		return packing;
-	qsort_r(pieces, packing.n_pieces, sizeof(*pieces), by_outputs, forest->trees);
+	qsort_r(pieces, packing.n_pieces, sizeof(*pieces), compare_loops, (void *)stage);
 	for (uint32_t i = 0; i < packing.n_pieces; i++) {
-		pieces[i].word = packing.n_words++;
+		pieces[i].word = bit / 64;
+		pieces[i].shift = bit % 64;
+		bit += 64 / pieces_to_a_word(stage, &pieces[i]);
 		if (i + 1 == packing.n_pieces ||
-		    by_outputs(&pieces[i], &pieces[i + 1], forest->trees))
-			packing.n_words = roundup(packing.n_words, block_words(stage));
+		    compare_loops(&pieces[i], &pieces[i + 1], (void *)stage))
+			bit = roundup(bit, 64 * block_words(stage));
 	}
+	packing.n_words = bit / 64;
 	return packing;
 }
 
@@ -93,11 +103,14 @@ uint64_t packing_insns(const struct forest *forest, const struct packing *packin
 	return insns;
 }
 
-struct packing packing_choose(const struct forest *forest, bool *looping)
+struct packing packing_choose(const struct emitter *e, const struct forest *forest, bool *looping)
 {
 	struct packing tight = packing_tight(forest->stage);
+	uint64_t insns = packing_insns(forest, &tight);
 
-	*looping = packing_insns(forest, &tight) > MAX_STRAIGHT_INSNS;
+	/* Shortcuts come first and serve most packets, so it is the later code that gives way. */
+	*looping = insns > MAX_STRAIGHT_INSNS ||
+		   (e->has_shortcut && e->code->n_insns + insns > MAX_INSNS * 13 / 16);
 	if (!*looping)
 		return tight;
 	packing_free(&tight);

@@ -41,13 +41,16 @@ struct packing {
 /* Small trees share words. */
 struct packing packing_tight(const struct stage *stage);
 /* That, if it gives code short enough to leave straight; else a regular packing, for loops. */
-struct packing packing_choose(const struct forest *forest, bool *looping);
+struct packing packing_choose(const struct emitter *e, const struct forest *forest, bool *looping);
 /* About how many instructions a packet takes. */
 uint64_t packing_insns(const struct forest *forest, const struct packing *packing);
 void packing_free(struct packing *packing);
 
-/* Which bit of the piece a leaf has, counting the leaves of its tree in the order of their nodes.
- */
+/* In a regular packing: how many such pieces fill a word; and 0 for two that share a loop. */
+uint32_t pieces_to_a_word(const struct stage *stage, const struct piece *piece);
+int compare_loops(const void *a, const void *b, void *stage);
+
+/* Which bit of the piece a leaf has. A tree's leaves count in the order of their nodes. */
 static inline uint32_t piece_bit(const struct piece *piece, uint32_t leaf)
 {
 	return piece->bits - piece->n_leaves + leaf - piece->first_leaf;
