@@ -24,9 +24,14 @@ __noinline int parse_tunnelled(struct xdp_md *ctx, struct packet *packet, struct
 static __always_inline enum parse_result parse_frame(struct xdp_md *ctx, struct packet *packet,
 						     struct wrapping *wrapping, bool *whole)
 {
-	*whole = false;
-	if (unlikely(tunnels))
-		return parse_tunnelled(ctx, packet, wrapping);
+	if (unlikely(tunnels)) {
+		enum parse_result result = parse_tunnelled(ctx, packet, wrapping);
+		__u64 end = sizeof(struct ethernet_header) + wrapping->payload_offset +
+			    packet->features.payload_len;
+
+		*whole = result == PARSE_OK && end <= ctx->data_end - ctx->data;
+		return result;
+	}
 
 	struct cursor cursor = { .at = (void *)(long)ctx->data,
 				 .end = (void *)(long)ctx->data_end };
