@@ -70,3 +70,9 @@ void json_print(struct json_object *object)
 							    JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(object);
 }
+
+char *json_line(struct json_object *object)
+{
+	return xasprintf("%s\n",
+			 json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
+}

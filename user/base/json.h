@@ -22,3 +22,5 @@ struct json_object *json_push_object(struct json_object *array);
 
 /* Prints to stdout, and frees. */
 void json_print(struct json_object *object);
+/* All on one line, with its end, for a reader that takes objects as they come. Allocated. */
+char *json_line(struct json_object *object);

@@ -1,33 +1,17 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* pcapng. libpcap refuses a file whose interfaces differ in link type or snap length. */
+#include "data/pcapng.h"
+
 #include "base/error.h"
 #include "base/quantity.h"
 #include "data/frame.h"
 
-/* As libpcap and Wireshark. A block is held whole, so this bounds the memory. */
+/* As libpcap. A block is held whole, so this bounds the memory. */
 #define MAX_BLOCK_BYTES (16 << 20)
 #define MAX_INTERFACES 65536
 
-#define BYTE_ORDER_MAGIC 0x1a2b3c4d
 /* A block is its type, its length, a body, and its length again. */
 #define BLOCK_OVERHEAD 12
-
-enum block_type {
-	BLOCK_INTERFACE = 1,
-	BLOCK_OLD_PACKET = 2,
-	BLOCK_SIMPLE_PACKET = 3,
-	BLOCK_PACKET = 6,
-	BLOCK_JOURNAL = 9,
-	BLOCK_CUSTOM = 0xbad,
-	BLOCK_CUSTOM_PRIVATE = 0x40000bad,
-	BLOCK_SECTION = 0x0a0d0d0a,
-};
-
-enum interface_option {
-	OPTION_END = 0,
-	OPTION_TIME_RESOLUTION = 9,
-	OPTION_TIME_OFFSET = 14,
-};
 
 struct interface {
 	int link_type;
@@ -71,7 +55,7 @@ static int read_section(struct pcapng *file, struct reader *body)
 
 	unsigned int major = read_u16(file, body);
 
-	if (major != 1)
+	if (major != MAJOR_VERSION)
 		return fail("pcapng version %u is not known", major);
 	free(take(file->interfaces));
 	file->n_interfaces = 0;

@@ -4,18 +4,10 @@
 #include <endian.h>
 #include <string.h>
 
-#define BLOCK_SECTION 0x0a0d0d0a
-#define BLOCK_INTERFACE 1
-#define BLOCK_PACKET 6
+#include "base/memory.h"
+#include "base/text.h"
+#include "data/pcapng.h"
 
-#define OPTION_END 0
-#define OPTION_COMMENT 1
-#define OPTION_INTERFACE_NAME 2
-#define OPTION_APPLICATION 4
-#define OPTION_TIME_DIGITS 9
-
-#define BYTE_ORDER_MARK 0x1a2b3c4d
-#define VERSION_1_0 1
 #define LENGTH_UNKNOWN UINT64_MAX
 #define LINK_ETHERNET 1
 
@@ -58,11 +50,13 @@ static void end_block(struct buffer *out, size_t start)
 
 void pcapng_put_header(struct buffer *out, const char *interface, uint32_t snap_len)
 {
+	/* The format asks for UTF-8, and an interface's name is any bytes. */
+	autofree char *name = text_printable(interface);
 	const uint8_t nanoseconds = 9;
 	size_t start = begin_block(out, BLOCK_SECTION);
 
-	put_u32(out, BYTE_ORDER_MARK);
-	put_u32(out, VERSION_1_0);
+	put_u32(out, BYTE_ORDER_MAGIC);
+	put_u32(out, MAJOR_VERSION);
 	put_u64(out, LENGTH_UNKNOWN);
 	put_text_option(out, OPTION_APPLICATION, "xdpml");
 	end_block(out, start);
@@ -70,8 +64,8 @@ void pcapng_put_header(struct buffer *out, const char *interface, uint32_t snap_
 	start = begin_block(out, BLOCK_INTERFACE);
 	put_u32(out, LINK_ETHERNET);
 	put_u32(out, snap_len);
-	put_text_option(out, OPTION_INTERFACE_NAME, interface);
-	put_option(out, OPTION_TIME_DIGITS, &nanoseconds, sizeof(nanoseconds));
+	put_text_option(out, OPTION_INTERFACE_NAME, name);
+	put_option(out, OPTION_TIME_RESOLUTION, &nanoseconds, sizeof(nanoseconds));
 	end_block(out, start);
 }
 

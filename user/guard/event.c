@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/quantity.h"
+
 const char *event_name(const struct event *event)
 {
 	static const char *const names[] = {

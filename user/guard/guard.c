@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -13,6 +12,7 @@
 #include "guard/enforcer.h"
 #include "guard/journal.h"
 #include "guard/peace.h"
+#include "xdp/counters.h"
 #include "xdp/kernel.h"
 
 #define STEP_NS (NS_PER_SECOND / 25)
@@ -74,17 +74,15 @@ struct guard_state guard_state(const struct guard *guard)
 
 static void report(struct guard *guard, enum event_kind kind, const struct period *evidence)
 {
-	enum enforcement enforcement = filter_enforcement(guard->filter);
 	struct event event = {
 		.kind = kind,
 		.interface = guard->interface,
 		.tunnels = guard->filter->policy->tunnels,
 		.state = guard_state(guard),
-		.dry_run = guard->enforcer.dry_run || enforcement == DRY_RUN ||
-			   enforcement == TRIAL_OVER,
+		.dry_run = guard->enforcer.dry_run || !filter_is_enforcing(guard->filter),
 		.rules = guard->defence.rules,
 		.seconds = (double)(kernel_now() - guard->attack_began) / NS_PER_SECOND,
-		.dropped = guard->meter.dropped - guard->dropped_before,
+		.dropped = count_growth(guard->dropped_before, guard->meter.dropped),
 	};
 
 	clock_gettime(CLOCK_REALTIME, &event.time);
@@ -189,14 +187,15 @@ static int claim(struct guard *guard)
 {
 	struct bpf_map_info info = {};
 
-	if (kernel_info(guard->filter->maps[MAP_COMMON], &info, sizeof(info)))
+	if (kernel_info(guard->filter->maps[MAP_SHARED_STATE], &info, sizeof(info)))
 		return fail("%s: %m", guard->interface);
 
 	struct flock lock = { .l_type = F_WRLCK, .l_start = info.id, .l_len = 1 };
 
-	mkdir(LOCK_FOLDER, S_IRWXU);
-	guard->claim = open(CLAIMS_PATH, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-	if (guard->claim >= 0 && !fcntl(guard->claim, F_OFD_SETLK, &lock))
+	guard->claim = lock_file_open(CLAIMS_PATH);
+	if (guard->claim < 0)
+		return -1;
+	if (!fcntl(guard->claim, F_OFD_SETLK, &lock))
 		return 0;
 	return errno == EAGAIN ? fail("%s: another guard is watching it", guard->interface) :
 				 fail(CLAIMS_PATH ": %m");

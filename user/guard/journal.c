@@ -62,12 +62,6 @@ static char *path_of(const struct entry *entry, const char *extension)
 	return xasprintf("%s/%s.%s", entry->journal->folder->events, time.text, extension);
 }
 
-static char *json_line(struct json_object *object)
-{
-	return xasprintf("%s\n",
-			 json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
-}
-
 static bool is_saved(int result)
 {
 	if (result)
@@ -84,9 +78,9 @@ static void save_files(const struct entry *entry, struct json_object *object)
 	folder_make_room(entry->journal->folder);
 	if (is_saved(file_replace(capture, entry->capture.data, entry->capture.len)))
 		json_put_text(object, "capture", capture);
-	if (is_saved(rules_to_bundle(&entry->event.rules, RULES_AS_CLASSES, &bundle)  ?:
-			     schema_set_tunnels(&bundle.schema, entry->event.tunnels) ?:
-			     bundle_save(&bundle, model)))
+	if (is_saved(rules_to_bundle(&entry->event.rules, RULES_AS_CLASSES, &bundle) ||
+		     schema_set_tunnels(&bundle.schema, entry->event.tunnels) ||
+		     bundle_save(&bundle, model)))
 		json_put_text(object, "model", model);
 
 	autofree char *line = json_line(object);

@@ -108,7 +108,7 @@ int meter_read(struct meter *meter)
 		return -1;
 
 	uint64_t now = kernel_now();
-	double packets = (double)(meter->judged - judged_before);
+	double packets = (double)count_growth(judged_before, meter->judged);
 
 	meter->judged_rate = packets * NS_PER_SECOND / (double)(now - meter->read_at);
 	meter->rate = meter->judged_rate * meter->unconnected_share;

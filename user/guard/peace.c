@@ -36,8 +36,7 @@ static bool is_suspect(struct peace *peace, double rate, double seconds, double 
 	const struct baseline *baseline = &peace->baseline;
 
 	if (rate <= fmax(RAISED_RATIO * baseline->sample.rate, harmless)) {
-		/* A lull does not start the wait afresh, or bursty traffic would never be learned.
-		 */
+		/* A lull does not restart the wait, or bursty traffic would never be learned. */
 		peace->raised_seconds = fmax(peace->raised_seconds - seconds, 0);
 		return false;
 	}

@@ -84,5 +84,7 @@ int bundle_check_classes(const struct bundle *bundle);
 /* The bytes are not trusted. A bundle that decodes is safe for every back end. */
 int bundle_decode(struct bundle *bundle, const void *data, size_t len);
 struct buffer bundle_encode(const struct bundle *bundle);
+/* The CRC-32 that those bytes end with. */
+uint32_t bundle_checksum(const struct buffer *file);
 int bundle_load(struct bundle *bundle, const char *path);
 int bundle_save(const struct bundle *bundle, const char *path);

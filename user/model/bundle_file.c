@@ -273,3 +273,9 @@ int bundle_save(const struct bundle *bundle, const char *path)
 		return fail_in("%s: not written", path);
 	return file_replace(path, file.data, file.len);
 }
+
+uint32_t bundle_checksum(const struct buffer *file)
+{
+	return get_u32(
+		&(struct reader){ file->data + file->len - sizeof(uint32_t), sizeof(uint32_t) });
+}

@@ -76,7 +76,7 @@ int section_attach(const struct section *section)
 	if (options.model_name ? filter_attach(interface, &section->bundle, &options) :
 				 filter_attach_bare(interface, &options))
 		return -1;
-	return set_list(section, LIST_ALLOW) ?:
-		       end_dry_run(section)  ?:
-					       set_list(section, LIST_DENY);
+	if (set_list(section, LIST_ALLOW) || end_dry_run(section))
+		return -1;
+	return set_list(section, LIST_DENY);
 }

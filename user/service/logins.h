@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The service has no SSH session of its own to protect, so it protects those of who is logged in.
- */
+/* The service runs in no SSH session of its own, so it protects whoever is logged in. */
 #pragma once
 
 #include "service/config.h"

@@ -99,9 +99,9 @@ static void add_counters(struct page *page, const struct filter *filter)
 
 		for (enum reason reason = 0; (!slot || *class) && reason < REASON_COUNT; reason++) {
 			struct counter counter = counters.by[slot][reason];
-			autofree char *labels = xasprintf(
-				",class=\"%s\",reason=\"%s\",verdict=\"%s\"", class,
-				reason_name(reason), reason_drops(reason) ? "dropped" : "passed");
+			autofree char *labels =
+				xasprintf(",class=\"%s\",reason=\"%s\",verdict=\"%s\"", class,
+					  reason_name(reason), reason_verdict(reason));
 
 			if (counter.packets || can_count(slot, reason)) {
 				add_labelled(page, PACKETS, labels, counter.packets);
@@ -146,13 +146,12 @@ static void add_filter(struct page *page, const struct post *post)
 	if (!filter)
 		return;
 
-	enum enforcement enforcement = filter_enforcement(filter);
 	autofree char *model = escape(filter->policy->now.model_name);
 	autofree char *labels =
 		xasprintf(",model=\"%s\",mode=\"%s\"", model, mode_name(filter->hook.mode));
 
 	add(page, IN_CONFIG, !section_compare_running(post->section, filter));
-	add(page, ENFORCES, enforcement == ENFORCING || enforcement == TRIAL_RUNNING);
+	add(page, ENFORCES, filter_is_enforcing(filter));
 	add_labelled(page, INFO, labels, 1);
 	add(page, SINCE, filter->policy->attached_at);
 	add_counters(page, filter);

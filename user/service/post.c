@@ -119,10 +119,8 @@ static int look(struct post *post, struct filter **filter)
 		note_interface(post, 0, NULL);
 		return fail("%s: no such interface; waiting for it", interface);
 	}
-	if (hook_find(interface, &hook))
+	if (hook_find(interface, &hook) || filter_find_unlocked(&hook, filter))
 		return -1;
-	if (filter_find(&hook, filter))
-		return fail_in("%s", interface);
 	note_interface(post, hook.device.index, *filter);
 	return 0;
 }

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <sys/stat.h>
-#include <zlib.h>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -121,9 +120,8 @@ static int change_model(struct edit *edit, const struct filter *filter)
 	if (filter_model_bytes(&filter->policy->now, &edit->model))
 		return -1;
 
-	/* A model ends with its own CRC-32, which makes that of the whole file a constant. */
-	autofree char *name = xasprintf("%s-%08lx.bin", filter->hook.device.name,
-					crc32_z(0, edit->model.data, edit->model.len - 4));
+	autofree char *name =
+		xasprintf("%s-%08x.bin", filter->hook.device.name, bundle_checksum(&edit->model));
 
 	edit->model_path = config_resolve(&edit->config, name);
 	return change_key(edit, "model", name);

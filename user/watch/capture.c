@@ -109,7 +109,7 @@ static char *comment_on(struct sampling *sampling, const struct tap_record *reco
 {
 	autofree char *class = text_printable(sampling->filter->policy->slot_names[record->slot]);
 	autofree char *outcome = xasprintf("reason=%s verdict=%s", reason_name(record->reason),
-					   reason_drops(record->reason) ? "dropped" : "passed");
+					   reason_verdict(record->reason));
 
 	if (!record->slot)
 		return take(outcome);

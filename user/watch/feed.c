@@ -12,6 +12,8 @@
 /* More than a reader can print, so that only the ring limits the feed. */
 #define FEED_RATE 10000000
 #define STEP_MS 5
+/* The filter counts a packet just before it writes it to the ring. */
+#define SETTLE_US 1000
 #define CHECK_NS (NS_PER_SECOND / 4)
 
 struct feed {
@@ -76,11 +78,10 @@ static int read_and_count_loss(struct feed *feed, struct tap_reader *tap, bool l
 
 	if (count_frames(feed, &frames))
 		return -1;
-	/* Later packets would stand in for lost ones, and keep a slow reader from ever finishing.
-	 */
+	/* Later packets would stand in for lost ones, and keep a slow reader from finishing. */
 	if (last)
 		tap_set_chance(tap, 0);
-	usleep(1000);
+	usleep(SETTLE_US);
 	if (tap_read(tap, take_record, feed))
 		return -1;
 	if (frames > feed->first + feed->taken + *lost) {

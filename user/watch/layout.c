@@ -104,8 +104,7 @@ static void add_classes_and_reasons(struct page *page)
 	}
 	add_series_heading(page, "reason", "verdict");
 	for (int i = 0; i < n_reasons; i++)
-		add_series(page, reason_name(reasons[i]),
-			   reason_drops(reasons[i]) ? "dropped" : "passed",
+		add_series(page, reason_name(reasons[i]), reason_verdict(reasons[i]),
 			   &reading->by_reason[reasons[i]]);
 }
 
@@ -132,11 +131,10 @@ static void add_rankings(struct page *page, enum ranked_by by, int room)
 	int spare = page->shape->columns - PORT_WIDTH - 2 * FIGURES_WIDTH - GAP;
 	int width = MIN(MAX(spare, (int)strlen("255.255.255.255")), MAX_ADDRESS_WIDTH);
 	int n_rows = MIN(room - 2, (int)MAX(addresses->n_rows, ports->n_rows));
-	enum enforcement enforcement = filter_enforcement(reading->filter);
-	autofree char *title = xasprintf(
-		"%s %s (%s seen)", by == BY_SOURCE ? "sources" : "destinations",
-		enforcement == DRY_RUN || enforcement == TRIAL_OVER ? "to drop" : "dropped",
-		text_count(addresses->n_distinct).text);
+	autofree char *title =
+		xasprintf("%s %s (%s seen)", by == BY_SOURCE ? "sources" : "destinations",
+			  filter_is_enforcing(reading->filter) ? "dropped" : "to drop",
+			  text_count(addresses->n_distinct).text);
 
 	add_line(&page->lines, "%s", "");
 	add_line(&page->lines, "%c%-*.*s %6s %5s%*s%-*s %6s %5s", HEADING_MARK, width, width, title,

@@ -54,10 +54,9 @@ static double seconds_between(const struct moment *then, const struct moment *no
 	return (double)(now->time - then->time) / NS_PER_SECOND;
 }
 
-/* Counters start again when the class names outgrow their slots. */
 static double growth(uint64_t before, uint64_t after)
 {
-	return (double)(after >= before ? after - before : after);
+	return (double)count_growth(before, after);
 }
 
 /* A malformed packet may have no addresses to rank. */

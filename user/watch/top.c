@@ -110,12 +110,12 @@ static void print_text(const struct reading *reading)
 	}
 }
 
-/* One to a line, for whatever reads it as it comes. */
 static void print_json(const struct reading *reading)
 {
 	scoped(json_object_putp) struct json_object *report = reading_json(reading);
+	autofree char *line = json_line(report);
 
-	puts(json_object_to_json_string_ext(report, JSON_C_TO_STRING_NOSLASHESCAPE));
+	fputs(line, stdout);
 }
 
 int top_run(const char *interface, uint32_t count, bool json)

@@ -104,8 +104,7 @@ int filter_detach(const char *interface, bool *removed)
 
 	if (lock < 0)
 		return -1;
-	/* Muted ones go first, or being killed could leave one that looks attached and does
-	 * nothing. */
+	/* Muted ones go first, or a kill could leave one that looks attached and does nothing. */
 	if (hook.n_filters > 1 && !filter_find(&hook, &live) && remove_leftovers(&hook, live))
 		return fail_in("%s", interface);
 	/* Each turn asks the kernel again, so success means that nothing of ours is left. */

@@ -19,6 +19,11 @@ const char *reason_meaning(enum reason reason)
 	return reasons[reason].meaning;
 }
 
+const char *reason_verdict(enum reason reason)
+{
+	return reason_drops(reason) ? "dropped" : "passed";
+}
+
 static void add(struct counter *sum, struct counter term)
 {
 	sum->packets += term.packets;

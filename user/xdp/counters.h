@@ -15,5 +15,13 @@ int counters_read(const struct filter *filter, struct counters *counters);
 /* The sum of a slot's reasons that drop, or of those that pass. */
 struct counter counters_of_slot(const struct counters *counters, uint32_t slot, bool dropped);
 
+/* Counters start again when the class names outgrow their slots. */
+static inline uint64_t count_growth(uint64_t before, uint64_t after)
+{
+	return after >= before ? after - before : after;
+}
+
 const char *reason_name(enum reason reason);
 const char *reason_meaning(enum reason reason);
+/* "dropped" or "passed" */
+const char *reason_verdict(enum reason reason);

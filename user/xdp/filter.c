@@ -2,58 +2,20 @@
 #include "xdp/filter.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "xdp/kernel.h"
-#include "xdp/pins.h"
 
-#define LOCK_PATH LOCK_FOLDER "/lock"
 #define OPEN_TRIES 5
 
 const char *const filter_map_names[MAP_COUNT] = {
-	[MAP_POLICY] = ".data.policy", [MAP_COMMON] = ".data.shared", [MAP_CPUS] = "xdpml_cpus",
-	[MAP_LISTS] = "xdpml_lists",   [MAP_TAPS] = "xdpml_taps",     [MAP_RULES] = "xdpml_rules",
+	[MAP_POLICY] = ".data.policy", [MAP_SHARED_STATE] = ".data.shared",
+	[MAP_CPUS] = "xdpml_cpus",     [MAP_LISTS] = "xdpml_lists",
+	[MAP_TAPS] = "xdpml_taps",     [MAP_RULES] = "xdpml_rules",
 };
-
-/* A second descriptor of the lock, which holds it after the first is closed. */
-static _Thread_local int *lock_keeper;
-
-void filter_keep_next_lock(int *fd)
-{
-	lock_keeper = fd;
-}
-
-int filter_lock(void)
-{
-	mkdir(LOCK_FOLDER, S_IRWXU);
-
-	autoclose int fd = open(LOCK_PATH, O_RDONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-
-	if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)))
-		return fail(LOCK_PATH ": %m");
-	if (lock_keeper)
-		*take(lock_keeper) = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	return take_descriptor(&fd);
-}
-
-int hook_find_locked(const char *interface, struct hook *hook)
-{
-	autoclose int lock = hook_find(interface, hook) ?: filter_lock();
-
-	if (lock < 0)
-		return -1;
-	if (hook_refresh(hook))
-		return fail_in("%s", interface);
-	pins_sweep(hook);
-	return take_descriptor(&lock);
-}
 
 static int open_maps(struct filter *filter)
 {
@@ -84,10 +46,10 @@ static int open_maps(struct filter *filter)
 	}
 
 	if (found == MAP_COUNT && sizes[MAP_POLICY] == sizeof(struct policy) &&
-	    sizes[MAP_COMMON] == sizeof(struct shared) &&
+	    sizes[MAP_SHARED_STATE] == sizeof(struct shared) &&
 	    sizes[MAP_CPUS] == sizeof(struct cpu_state)) {
 		filter->policy = area_map(filter->maps[MAP_POLICY], sizeof(struct policy));
-		filter->shared = area_map(filter->maps[MAP_COMMON], sizeof(struct shared));
+		filter->shared = area_map(filter->maps[MAP_SHARED_STATE], sizeof(struct shared));
 		if (!filter->policy || !filter->shared)
 			return -1;
 		if (filter->policy->abi == FILTER_ABI)
@@ -140,25 +102,22 @@ static int fail_not_attached(const struct hook *hook)
 	return fail("xdpml is not attached; nothing filters");
 }
 
-static struct filter *open_hook(struct hook *hook)
+int filter_find_unlocked(struct hook *hook, struct filter **filter)
 {
-	struct filter *filter = NULL;
-
-	/* Without the lock, a swap may take the program away between two steps. */
-	for (int tries = 1; filter_find(hook, &filter); tries++)
+	for (int tries = 1; filter_find(hook, filter); tries++)
 		if (errno != ENOENT || tries == OPEN_TRIES || hook_refresh(hook))
-			return NULL;
-	if (!filter)
-		fail_not_attached(hook);
-	return filter;
+			return fail_in("%s", hook->device.name);
+	return 0;
 }
 
-static struct filter *open_named(struct hook *hook)
+static struct filter *open_hook(struct hook *hook)
 {
-	struct filter *filter = open_hook(hook);
+	struct filter *filter;
 
-	if (!filter)
+	if (!filter_find_unlocked(hook, &filter) && !filter) {
+		fail_not_attached(hook);
 		error_prefix("%s", hook->device.name);
+	}
 	return filter;
 }
 
@@ -166,7 +125,7 @@ struct filter *filter_open(const char *interface)
 {
 	struct hook hook;
 
-	return hook_find(interface, &hook) ? NULL : open_named(&hook);
+	return hook_find(interface, &hook) ? NULL : open_hook(&hook);
 }
 
 struct filter *filter_open_locked(const char *interface, int *lock)
@@ -174,7 +133,7 @@ struct filter *filter_open_locked(const char *interface, int *lock)
 	struct hook hook;
 
 	*lock = hook_find_locked(interface, &hook);
-	return *lock < 0 ? NULL : open_named(&hook);
+	return *lock < 0 ? NULL : open_hook(&hook);
 }
 
 int filter_refresh(struct filter *filter, bool *changed)
@@ -187,7 +146,7 @@ int filter_refresh(struct filter *filter, bool *changed)
 	if (hook.n_filters == 1 && hook.filters[0] == filter->program_id)
 		return 0;
 
-	scoped(filter_closep) struct filter *other = open_named(&hook);
+	scoped(filter_closep) struct filter *other = open_hook(&hook);
 
 	if (!other)
 		return -1;
@@ -245,6 +204,13 @@ enum enforcement filter_enforcement(const struct filter *filter)
 	return kernel_now() < deadline ? TRIAL_RUNNING : TRIAL_OVER;
 }
 
+bool filter_is_enforcing(const struct filter *filter)
+{
+	enum enforcement enforcement = filter_enforcement(filter);
+
+	return enforcement == ENFORCING || enforcement == TRIAL_RUNNING;
+}
+
 struct cpu_state *filter_cpu_states(const struct filter *filter)
 {
 	autofree struct cpu_state *states = xcalloc(filter->policy->cpus, sizeof(*states));
@@ -289,8 +255,7 @@ uint64_t filter_memory(const struct filter *filter)
 
 		if (kernel_info(fd, &info, sizeof(info)))
 			continue;
-		/* Older kernels count a trie as if it were full, and a per-CPU array for one CPU.
-		 */
+		/* Older kernels count a trie as full, and a per-CPU array for one CPU. */
 		if (info.type == BPF_MAP_TYPE_PERCPU_ARRAY)
 			bytes += (uint64_t)info.value_size * filter->policy->cpus;
 		else if (info.type != BPF_MAP_TYPE_LPM_TRIE)

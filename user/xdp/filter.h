@@ -4,16 +4,13 @@
 
 #include "base/memory.h"
 #include "model/bundle.h"
-#include "xdp/hook.h"
+#include "xdp/lock.h"
 #include "xdp/state.h"
-
-/* Only root may open it, so nobody else can keep an operator waiting. */
-#define LOCK_FOLDER "/run/xdpml"
 
 enum filter_map {
 	MAP_POLICY,
 	/* From here on, each program hands its maps to the next. */
-	MAP_COMMON,
+	MAP_SHARED_STATE,
 	MAP_CPUS,
 	MAP_LISTS,
 	MAP_TAPS,
@@ -39,22 +36,14 @@ struct filter {
 
 /* Fails if xdpml is not attached. Errors name the interface, here and in attach.h. */
 struct filter *filter_open(const char *interface);
+/* The same, after taking the lock, which it leaves in *lock. */
+struct filter *filter_open_locked(const char *interface, int *lock);
 /* Sets *filter to NULL if xdpml is not attached. */
 int filter_find(const struct hook *hook, struct filter **found);
+/* The same, but looks at the hook again if a swap takes the program away between two steps. */
+int filter_find_unlocked(struct hook *hook, struct filter **filter);
 void filter_close(struct filter *filter);
 DEFINE_CLEANUP(struct filter *, filter_close)
-
-/*
- * Held by whatever changes a filter, from before it looks until it is done; closing the
- * descriptor releases it. Functions that take an interface's name take it themselves.
- */
-int filter_lock(void);
-/* The next change leaves the lock in *fd, so that its result can be read before any other. */
-void filter_keep_next_lock(int *fd);
-/* Finds the interface, takes the lock, and then looks at the hook. Returns the lock. */
-int hook_find_locked(const char *interface, struct hook *hook);
-/* Likewise, and opens the filter. */
-struct filter *filter_open_locked(const char *interface, int *lock);
 
 /* `settings` is the policy's `now` or `before`. */
 int filter_model(const struct settings *settings, struct bundle *bundle);
@@ -73,6 +62,8 @@ enum enforcement {
 };
 
 enum enforcement filter_enforcement(const struct filter *filter);
+/* Whether it may drop: for good, or on trial. */
+bool filter_is_enforcing(const struct filter *filter);
 
 /* Every CPU's state. Allocated. */
 struct cpu_state *filter_cpu_states(const struct filter *filter);

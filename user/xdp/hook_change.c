@@ -63,19 +63,19 @@ static int replace_directly(const struct hook *hook, int new_fd)
 	return 0;
 }
 
-static uint32_t common_map_id(const struct bpf_object *object)
+static uint32_t shared_map_id(const struct bpf_object *object)
 {
 	struct bpf_map_info info = {};
 
-	kernel_info(bpf_object__find_map_fd_by_name(object, filter_map_names[MAP_COMMON]), &info,
-		    sizeof(info));
+	kernel_info(bpf_object__find_map_fd_by_name(object, filter_map_names[MAP_SHARED_STATE]),
+		    &info, sizeof(info));
 	return info.id;
 }
 
 static int add_through_libxdp(struct hook *hook, struct bpf_object *object,
 			      enum xdp_attach_mode mode)
 {
-	scoped(pins_end_change) char *note = pins_begin_change(hook, 0, common_map_id(object));
+	scoped(pins_end_change) char *note = pins_begin_change(hook, 0, shared_map_id(object));
 	scoped(links_release) struct held_links held = links_hold(hook);
 	DECLARE_LIBXDP_OPTS(xdp_program_opts, options, .obj = object, .prog_name = FILTER_PROGRAM);
 	struct xdp_program *created = xdp_program__create(&options);

@@ -193,9 +193,9 @@ int list_key_compare(const void *a, const void *b)
 {
 	const struct list_key *x = a, *y = b;
 
-	return (int)x->tag - (int)y->tag			    ?:
-		       memcmp(x->value, y->value, sizeof(x->value)) ?:
-								      (int)x->bits - (int)y->bits;
+	if (x->tag != y->tag)
+		return (int)x->tag - (int)y->tag;
+	return memcmp(x->value, y->value, sizeof(x->value)) ?: (int)x->bits - (int)y->bits;
 }
 
 bool list_key_matches(const struct list_key *key, const struct packet *packet)

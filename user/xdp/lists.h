@@ -19,8 +19,7 @@ struct listing {
 
 int lists_read(const struct filter *filter, struct listing *listing);
 void listing_free(struct listing *listing);
-/* How many entries each list has. It reads them only if some have expired since the last tidying.
- */
+/* How many entries each list has. It reads them only during a change, or if some have expired. */
 int lists_count(const struct filter *filter, size_t sizes[LIST_COUNT]);
 
 /*

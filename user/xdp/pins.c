@@ -9,8 +9,8 @@
 #include <sys/vfs.h>
 
 #include "base/memory.h"
-#include "xdp/filter.h"
 #include "xdp/kernel.h"
+#include "xdp/lock.h"
 
 #define BPFFS_OF_INIT "/proc/1/root" BPFFS
 
@@ -28,10 +28,12 @@ static bool is_bpffs(const char *path)
 
 static const char *find_bpffs(void)
 {
+	const char *named = secure_getenv(XDP_BPFFS_ENVVAR);
+
+	if (named)
+		return named;
 	/* `ip netns exec` mounts a new /sys, with nothing at the usual place. */
-	return secure_getenv(XDP_BPFFS_ENVVAR)			   ?:
-		       !is_bpffs(BPFFS) && is_bpffs(BPFFS_OF_INIT) ? BPFFS_OF_INIT :
-								     BPFFS;
+	return !is_bpffs(BPFFS) && is_bpffs(BPFFS_OF_INIT) ? BPFFS_OF_INIT : BPFFS;
 }
 
 static char *folder_of(const struct hook *hook)

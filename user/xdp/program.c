@@ -50,7 +50,7 @@ static int use_shared(struct program *program, int fd)
 {
 	program->shared = fd < 0 ? NULL : area_map(fd, sizeof(struct shared));
 	return program->shared ?
-		       object_give_map(program->object, filter_map_names[MAP_COMMON], fd) :
+		       object_give_map(program->object, filter_map_names[MAP_SHARED_STATE], fd) :
 		       -1;
 }
 
@@ -81,7 +81,8 @@ static bool assign_slots(struct policy *policy, const struct bundle *bundle)
 /* libbpf makes the maps that need nothing in them. */
 static int start_state(struct program *program, struct policy *policy, const struct bundle *bundle)
 {
-	autoclose int shared = area_create(filter_map_names[MAP_COMMON], sizeof(struct shared));
+	autoclose int shared =
+		area_create(filter_map_names[MAP_SHARED_STATE], sizeof(struct shared));
 
 	if (use_shared(program, shared))
 		return -1;
@@ -93,7 +94,7 @@ static int start_state(struct program *program, struct policy *policy, const str
 static int take_over_state(struct program *program, struct policy *policy,
 			   const struct bundle *bundle, const struct filter *old)
 {
-	if (use_shared(program, old->maps[MAP_COMMON]))
+	if (use_shared(program, old->maps[MAP_SHARED_STATE]))
 		return -1;
 	for (int map = MAP_CPUS; map < MAP_COUNT; map++)
 		if (object_give_map(program->object, filter_map_names[map], old->maps[map]))

@@ -2,7 +2,6 @@
 #include "xdp/settings.h"
 
 #include <stdio.h>
-#include <zlib.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -69,9 +68,7 @@ static int add_second(const struct bundle *bundle, const struct attach_options *
 	settings->second = (struct second_settings){
 		.unsure_lead = bundle_lead_at(bundle, options->confidence ?: USUAL_CONFIDENCE),
 		.state = schema_state(&options->second->schema) | STATE_FLOWS,
-		/* The file ends in its checksum, which would make the whole always give the same.
-		 */
-		.checksum = crc32_z(0, file.data, file.len - sizeof(uint32_t)),
+		.checksum = bundle_checksum(&file),
 	};
 	settings->actions[UNSURE_CLASS].kind = ACTION_PASS;
 	return 0;

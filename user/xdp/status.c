@@ -133,9 +133,8 @@ static void print_reasons(const struct counters *counters)
 
 		if (counter.packets || reason == REASON_PASS || reason == REASON_DROP)
 			printf("%-16s %-14s %15s %11s  %s\n", reason_name(reason),
-			       reason_drops(reason) ? "dropped" : "passed",
-			       text_count(counter.packets).text, text_bytes(counter.bytes).text,
-			       reason_meaning(reason));
+			       reason_verdict(reason), text_count(counter.packets).text,
+			       text_bytes(counter.bytes).text, reason_meaning(reason));
 	}
 }
 
