@@ -64,19 +64,12 @@ static int read_line(struct config *config, size_t number, uint64_t *seen)
 static int finish_section(struct section *section)
 {
 	struct list_keys *keys = &section->keys;
-	size_t kept = 0;
 
 	if (section->guard_text.len && !section->guard.above)
 		return fail("[%s] has guard keys, but no guard-above", section->interface);
 	if (section->options.actions.count && !section->model_line)
 		return fail("[%s] has an action, but no model", section->interface);
-
-	if (keys->count)
-		qsort(keys->items, keys->count, sizeof(*keys->items), list_key_compare);
-	for (size_t i = 0; i < keys->count; i++)
-		if (!kept || list_key_compare(&keys->items[kept - 1], &keys->items[i]))
-			keys->items[kept++] = keys->items[i];
-	keys->count = kept;
+	keys->count = list_sort_unique(keys->items, keys->count, sizeof(*keys->items));
 	return 0;
 }
 

@@ -198,6 +198,20 @@ int list_key_compare(const void *a, const void *b)
 	return memcmp(x->value, y->value, sizeof(x->value)) ?: (int)x->bits - (int)y->bits;
 }
 
+size_t list_sort_unique(void *items, size_t count, size_t size)
+{
+	char *first = items;
+	size_t kept = 1;
+
+	if (!count)
+		return 0;
+	qsort(items, count, size, list_key_compare);
+	for (size_t i = 1; i < count; i++)
+		if (list_key_compare(first + (kept - 1) * size, first + i * size))
+			memmove(first + kept++ * size, first + i * size, size);
+	return kept;
+}
+
 bool list_key_matches(const struct list_key *key, const struct packet *packet)
 {
 	enum list_field field = key->tag % FIELD_COUNT;

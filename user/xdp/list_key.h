@@ -25,6 +25,8 @@ void list_keys_free(struct list_keys *keys);
 /* Always with its direction, in a form that list_keys_add() reads back. */
 struct prefix_text list_key_text(const struct list_key *key);
 int list_key_compare(const void *a, const void *b);
+/* For items of `size` bytes that begin with a key. Keeps each key once, and gives the new count. */
+size_t list_sort_unique(void *items, size_t count, size_t size);
 /* Whether an entry matches a TCP or UDP packet. */
 bool list_key_matches(const struct list_key *key, const struct packet *packet);
 

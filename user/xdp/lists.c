@@ -22,24 +22,31 @@ static bool has_expired(const struct list_entry *entry, uint64_t now)
 	return list_entry_end(entry) <= now;
 }
 
+/*
+ * A key may be deleted under a reader that has no lock. The kernel then gives it the entry of a
+ * shorter prefix, or starts again from the first key. Older ones also stop short with EINTR.
+ */
 static int read_trie(const struct filter *filter, struct listing *all)
 {
 	autofree struct list_key *keys = xcalloc(READ_BATCH, sizeof(*keys));
 	autofree struct list_entry *entries = xcalloc(READ_BATCH, sizeof(*entries));
-	struct list_key position;
+	struct list_key position, *from = NULL;
 
-	for (void *from = NULL;; from = &position) {
+	for (int error = 0; error != ENOENT;) {
 		uint32_t count = READ_BATCH;
-		int error = -bpf_map_lookup_batch(filter->maps[MAP_LISTS], from, &position, keys,
-						  entries, &count, NULL);
 
-		if (error && error != ENOENT)
+		error = -bpf_map_lookup_batch(filter->maps[MAP_LISTS], from, &position, keys,
+					      entries, &count, NULL);
+		if (error && error != ENOENT && error != EINTR)
 			return fail("cannot read the lists: %m");
 		for (uint32_t i = 0; i < count; i++)
-			*append(all->items, all->count) = (struct listed){ keys[i], entries[i] };
-		if (error)
-			return 0;
+			if (entries[i].bits == keys[i].bits)
+				*append(all->items, all->count) =
+					(struct listed){ keys[i], entries[i] };
+		if (count)
+			from = &position;
 	}
+	return 0;
 }
 
 /* A CPU holds the address of the packet that hit, with the entry's length. */
@@ -72,38 +79,37 @@ static int add_held_hits(const struct filter *filter, struct listing *listing)
 int lists_read(const struct filter *filter, struct listing *listing)
 {
 	scoped(listing_free) struct listing all = {};
-	scoped(listing_free) struct listing live = {};
 	uint64_t now = kernel_now();
+	size_t kept = 0;
 
 	if (read_trie(filter, &all))
 		return -1;
+	all.count = list_sort_unique(all.items, all.count, sizeof(*all.items));
 	for (size_t i = 0; i < all.count; i++)
 		if (!has_expired(&all.items[i].entry, now))
-			*append(live.items, live.count) = all.items[i];
-	if (live.count) {
-		qsort(live.items, live.count, sizeof(*live.items), list_key_compare);
-		if (add_held_hits(filter, &live))
-			return -1;
-	}
-	*listing = take(live);
+			all.items[kept++] = all.items[i];
+	all.count = kept;
+	if (all.count && add_held_hits(filter, &all))
+		return -1;
+	*listing = take(all);
 	return 0;
 }
 
 int lists_count(const struct filter *filter, size_t sizes[LIST_COUNT])
 {
 	scoped(listing_free) struct listing all = {};
-	uint64_t now = kernel_now();
 
-	if (now < __atomic_load_n(&filter->shared->lists_counted_until, __ATOMIC_ACQUIRE)) {
+	if (kernel_now() <
+	    __atomic_load_n(&filter->shared->lists_counted_until, __ATOMIC_ACQUIRE)) {
 		for (enum list list = 0; list < LIST_COUNT; list++)
 			sizes[list] = filter->shared->list_sizes[list];
 		return 0;
 	}
-	if (read_trie(filter, &all))
+	if (lists_read(filter, &all))
 		return -1;
 	memset(sizes, 0, LIST_COUNT * sizeof(*sizes));
 	for (size_t i = 0; i < all.count; i++)
-		sizes[list_of_key(&all.items[i].key)] += !has_expired(&all.items[i].entry, now);
+		sizes[list_of_key(&all.items[i].key)]++;
 	return 0;
 }
 

@@ -71,9 +71,6 @@ static int claim(struct tap_reader *reader, const struct tap_options *options)
 			reader->number = i;
 	if (tap_of(reader)->deadline > kernel_now())
 		return fail("%d programs are sampling its packets, and no more can", MAX_TAPS);
-	if (bpf_map_update_elem(reader->filter->maps[MAP_TAPS], &reader->number, &reader->ring_map,
-				0))
-		return fail("cannot add a ring buffer: %m");
 
 	reader->owner = arc4random() | 1;
 	*tap_of(reader) = (struct tap){
@@ -84,6 +81,10 @@ static int claim(struct tap_reader *reader, const struct tap_options *options)
 	};
 	reader->filter->shared->tap_buckets[reader->number].paid_until = 0;
 	tap_set_chance(reader, 1);
+	/* This waits for a grace period, so no CPU sees the deadline before the rest of the tap. */
+	if (bpf_map_update_elem(reader->filter->maps[MAP_TAPS], &reader->number, &reader->ring_map,
+				0))
+		return fail("cannot add a ring buffer: %m");
 	renew(reader);
 	return 0;
 }
