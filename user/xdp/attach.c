@@ -3,11 +3,17 @@
 
 #include "base/error.h"
 #include "lower/lower.h"
+#include "xdp/pins.h"
 #include "xdp/program.h"
 
-/* A swap that was killed half-way leaves a second, muted program under the dispatcher. */
+/*
+ * A swap that was killed half-way leaves a second, muted program under the dispatcher. Where the
+ * pins are out of reach it stays, since the live one would go with it.
+ */
 static int remove_leftovers(struct hook *hook, const struct filter *live)
 {
+	if (!pins_are_here(hook))
+		return 0;
 	for (uint32_t i = hook->n_filters; i-- && hook->n_filters > 1;)
 		if (hook->filters[i] != live->program_id && hook_remove(hook, hook->filters[i]))
 			return -1;

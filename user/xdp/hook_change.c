@@ -134,11 +134,10 @@ static int install(struct hook *hook, struct bpf_object *object, enum xdp_attach
 		return add_through_libxdp(hook, object, hook->mode);
 	if (hook->n_neighbours)
 		return fail_for_neighbours(hook);
-
-	/* A swap that failed or was killed may have left this generation muted. */
-	__atomic_store_n(&shared->muted_generation, 0, __ATOMIC_SEQ_CST);
 	if (bpf_object__load(object))
 		return fail_to_load();
+	/* A swap that failed or was killed may have left this generation muted. */
+	__atomic_store_n(&shared->muted_generation, 0, __ATOMIC_SEQ_CST);
 	return replace_directly(hook, bpf_program__fd(bpf_object__next_program(object, NULL)));
 }
 
