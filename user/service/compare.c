@@ -29,12 +29,12 @@ static unsigned int compare_program(const struct section *section, const struct 
 	return found;
 }
 
-unsigned int section_compare(const struct section *a, const struct section *b)
+unsigned int section_compare(const struct section *section, const struct section *old)
 {
-	return compare_program(a, &b->model_bytes, &b->settings,
-			       a->options.mode == b->options.mode) |
-	       (same_keys(&a->keys, &b->keys) ? 0 : DIFFERS_IN_LISTS) |
-	       (same_buffers(&a->guard_text, &b->guard_text) ? 0 : DIFFERS_IN_GUARD);
+	return compare_program(section, &old->model_bytes, &old->settings,
+			       section->options.mode == old->options.mode) |
+	       (same_keys(&section->keys, &old->keys) ? 0 : DIFFERS_IN_LISTS) |
+	       (same_buffers(&section->guard_text, &old->guard_text) ? 0 : DIFFERS_IN_GUARD);
 }
 
 unsigned int section_compare_running(const struct section *section, const struct filter *filter)

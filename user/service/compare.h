@@ -17,7 +17,7 @@ enum difference {
 #define DIFFERS_IN_PROGRAM (DIFFERS_IN_MODEL | DIFFERS_IN_ACTIONS | DIFFERS_IN_OPTIONS)
 
 /* Each gives a set of differences. Models count by their contents, whatever their names. */
-unsigned int section_compare(const struct section *a, const struct section *b);
+unsigned int section_compare(const struct section *section, const struct section *old);
 /* Only those of DIFFERS_IN_PROGRAM. */
 unsigned int section_compare_running(const struct section *section, const struct filter *filter);
 

@@ -35,7 +35,7 @@ void post_leave(struct post *post)
 
 void post_set_section(struct post *post, const struct section *section, bool asked)
 {
-	unsigned int changes = post->section ? section_compare(post->section, section) : EVERYTHING;
+	unsigned int changes = post->section ? section_compare(section, post->section) : EVERYTHING;
 
 	if (changes & DIFFERS_IN_GUARD)
 		stop_guard(post);

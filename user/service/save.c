@@ -85,8 +85,13 @@ static void change_options(struct edit *edit, const struct filter *filter)
 
 	autofree char *flows = xasprintf("%u", now->n_flows);
 
-	if (now->n_flows != (edit->section->settings.n_flows ?: DEFAULT_FLOWS))
+	if (now->n_flows != (flow_places(options->n_flows) ?: DEFAULT_FLOWS))
 		change_key(edit, "flows", flows);
+	/* What was attached by hand has no second model, and the config's may not fit it. */
+	if (!now->second.unsure_lead) {
+		change_key(edit, "second-model", NULL);
+		change_key(edit, "confidence", NULL);
+	}
 }
 
 /* Defaults stay unwritten, so that they do not tie the config to this model's classes. */

@@ -74,6 +74,15 @@ static int add_second(const struct bundle *bundle, const struct attach_options *
 	return 0;
 }
 
+uint32_t flow_places(uint32_t n_flows)
+{
+	uint32_t places = n_flows ? FLOW_WAYS : 0;
+
+	while (places < n_flows)
+		places *= 2;
+	return places;
+}
+
 int settings_make(const struct bundle *bundle, const struct attach_options *options,
 		  struct settings *settings)
 {
@@ -89,9 +98,7 @@ int settings_make(const struct bundle *bundle, const struct attach_options *opti
 
 	if (options->n_flows > MAX_FLOWS)
 		return fail("a flow table holds at most %s flows", text_count(MAX_FLOWS).text);
-	if (options->n_flows)
-		for (made.n_flows = FLOW_WAYS; made.n_flows < options->n_flows;)
-			made.n_flows *= 2;
+	made.n_flows = flow_places(options->n_flows);
 
 	for (uint32_t i = 0; i < bundle->n_classes; i++)
 		made.actions[i] = bundle->classes[i].action;

@@ -26,6 +26,8 @@ struct attach_options {
 	bool no_spare;
 };
 
+/* What `n_flows` is rounded up to. */
+uint32_t flow_places(uint32_t n_flows);
 /* Fails for a model that cannot be attached, or whose classes' actions are not clear. */
 int settings_make(const struct bundle *bundle, const struct attach_options *options,
 		  struct settings *settings);
