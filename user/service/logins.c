@@ -71,57 +71,47 @@ static void add_connections(struct connections *found, const char *table, const 
 		fclose(file);
 }
 
-static bool interface_has(const char *interface, const union address *wanted)
+/* The index of the interface that has the address, or 0. */
+static int interface_with(const union address *wanted)
 {
 	struct ifaddrs *all = NULL;
-	bool found = false;
+	int index = 0;
 
 	getifaddrs(&all);
-	for (const struct ifaddrs *it = all; it; it = it->ifa_next) {
+	for (const struct ifaddrs *it = all; it && !index; it = it->ifa_next) {
 		const union endpoint *own = (const void *)it->ifa_addr;
 		int family = own ? own->any.sa_family : AF_UNSPEC;
 
-		if (strcmp(it->ifa_name, interface) != 0 ||
-		    (family != AF_INET && family != AF_INET6))
+		if (family != AF_INET && family != AF_INET6)
 			continue;
 
 		union address address = family == AF_INET ? address_of(&own->v4.sin_addr, false) :
 							    address_of(&own->v6.sin6_addr, true);
 
-		found |= !memcmp(&address, wanted, sizeof(address));
+		if (!memcmp(&address, wanted, sizeof(address)))
+			index = (int)if_nametoindex(it->ifa_name);
 	}
 	freeifaddrs(all);
-	return found;
-}
-
-/* The section's lists, and the allowances that were added by hand and so will stay. */
-static struct list_keys keys_to_be(const struct section *section)
-{
-	scoped(filter_closep) struct filter *filter = filter_open(section->interface);
-	scoped(listing_free) struct listing listing = {};
-	struct list_keys keys = {};
-
-	if (filter)
-		lists_read(filter, &listing);
-	for (const struct listed *it = listing.items; it < listing.items + listing.count; it++)
-		if (list_of_key(&it->key) == LIST_ALLOW && !it->entry.configured &&
-		    !it->entry.expires)
-			*append(keys.items, keys.count) = it->key;
-	for (size_t i = 0; i < section->keys.count; i++)
-		*append(keys.items, keys.count) = section->keys.items[i];
-	return keys;
+	return index;
 }
 
 /* Which of its connections is the login is not known. */
 static int check_section(const struct section *section, const struct connections *connections,
 			 const char *whose)
 {
-	scoped(list_keys_free) struct list_keys keys = keys_to_be(section);
+	const struct list_change change = { &section->keys, UINT64_MAX, .is_config = true };
+	scoped(filter_closep) struct filter *filter = filter_open(section->interface);
+	scoped(listing_free) struct listing listing = {};
+	int index = (int)if_nametoindex(section->interface);
 
+	if (!index)
+		return 0;
+	if (filter && lists_read(filter, &listing))
+		return -1;
 	for (const struct packet *it = connections->items;
 	     it < connections->items + connections->count; it++)
-		if (!interface_has(section->interface, &it->destination) ||
-		    !session_check(it, whose, NULL, &keys, UINT64_MAX))
+		if (!session_check(it, whose, &listing, &change) ||
+		    !device_carries(index, interface_with(&it->destination)))
 			return 0;
 	return -1;
 }
@@ -144,9 +134,13 @@ static int check_login(const struct config *config, const struct utmpx *login)
 
 static bool has_lists(const struct config *config)
 {
-	for (size_t i = 0; i < config->n_sections; i++)
-		if (config->sections[i].keys.count)
+	for (size_t i = 0; i < config->n_sections; i++) {
+		const struct section *section = &config->sections[i];
+		scoped(filter_closep) struct filter *filter = filter_open(section->interface);
+
+		if (section->keys.count || (filter && filter->shared->lists))
 			return true;
+	}
 	return false;
 }
 

@@ -4,5 +4,5 @@
 
 #include "service/config.h"
 
-/* Fails if a section's lists would deny every connection that a login has to its interface. */
+/* Fails if a section's lists would deny every connection that a login has through its interface. */
 int logins_check(const struct config *config);

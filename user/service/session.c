@@ -88,52 +88,68 @@ static void extend(uint64_t ends[LIST_COUNT], const struct list_key *key, uint64
 	ends[list_of_key(key)] = MAX(ends[list_of_key(key)], end);
 }
 
-int session_check(const struct packet *session, const char *whose, const struct filter *filter,
-		  const struct list_keys *keys, uint64_t end)
+static struct list_keys keys_matching(const struct list_keys *keys, const struct packet *session)
 {
-	scoped(list_keys_free) struct list_keys touching = {};
-	scoped(listing_free) struct listing listing = {};
+	struct list_keys found = {};
+
+	for (size_t i = 0; i < keys->count; i++)
+		if (list_key_matches(&keys->items[i], session))
+			*append(found.items, found.count) = keys->items[i];
+	return found;
+}
+
+int session_check(const struct packet *session, const char *whose, const struct listing *listing,
+		  const struct list_change *change)
+{
+	scoped(list_keys_free) struct list_keys touching = keys_matching(change->keys, session);
+	const struct list_key *culprit = NULL;
 	/* Until when each list has the session. */
 	uint64_t before[LIST_COUNT] = {}, after[LIST_COUNT] = {};
 
-	for (size_t i = 0; i < keys->count; i++) {
-		if (list_key_matches(&keys->items[i], session)) {
-			*append(touching.items, touching.count) = keys->items[i];
-			extend(after, &keys->items[i], end);
-		}
-	}
-	if (!touching.count)
-		return 0;
-	if (filter && lists_read(filter, &listing))
-		return -1;
-	for (size_t i = 0; i < listing.count; i++) {
-		const struct listed *old = &listing.items[i];
+	for (size_t i = 0; i < listing->count; i++) {
+		const struct listed *old = &listing->items[i];
+		bool replaced = change->is_config && old->entry.configured;
 
-		if (!list_key_matches(&old->key, session))
+		/* A config's denial excuses nothing: it may have done no harm in a dry run. */
+		if (!list_key_matches(&old->key, session) ||
+		    (replaced && list_of_key(&old->key) == LIST_DENY))
 			continue;
 		extend(before, &old->key, list_entry_end(&old->entry));
-		if (!has_key(&touching, &old->key))
+		if (replaced)
+			culprit = &old->key;
+		else if (!has_key(&touching, &old->key))
 			extend(after, &old->key, list_entry_end(&old->entry));
 	}
-	if (after[LIST_DENY] <= after[LIST_ALLOW] ||
+	for (size_t i = 0; i < touching.count; i++) {
+		culprit = &touching.items[i];
+		extend(after, culprit, change->end);
+	}
+	if (!culprit || after[LIST_DENY] <= after[LIST_ALLOW] ||
 	    (after[LIST_DENY] <= before[LIST_DENY] && after[LIST_ALLOW] >= before[LIST_ALLOW]))
 		return 0;
 
-	const struct list_key *culprit = &touching.items[touching.count - 1];
 	struct prefix client = prefix_of(&session->source, ADDRESS_BITS);
 
 	return fail("%s %s would cut off %s%s\n"
 		    "keep %s on the allow list, with no expiry%s",
 		    list_of_key(culprit) == LIST_DENY ? "denying" : "ending the allowance of",
 		    list_key_text(culprit).text, whose, after[LIST_ALLOW] ? " later" : "",
-		    prefix_text(&client).text, filter ? ", or add --force" : "");
+		    prefix_text(&client).text, change->is_config ? "" : ", or add --force");
 }
 
 int session_check_change(const struct filter *filter, const struct list_keys *keys, uint64_t end)
 {
+	scoped(listing_free) struct listing listing = {};
 	struct packet session = {};
 
 	if (!session_packet(&session))
 		return 0;
-	return session_check(&session, "this SSH session", filter, keys, end);
+
+	scoped(list_keys_free) struct list_keys touching = keys_matching(keys, &session);
+
+	/* Long lists are slow to read. */
+	if (filter && touching.count && lists_read(filter, &listing))
+		return -1;
+	return session_check(&session, "this SSH session", &listing,
+			     &(struct list_change){ &touching, end, .is_config = !filter });
 }

@@ -4,12 +4,16 @@
 
 #include "xdp/lists.h"
 
-/*
- * Fails if the SSH session that this command runs in would be denied, now or when an allowance
- * expires, once `keys` are on the lists until `end`: 0 to take them off, UINT64_MAX for good.
- * A NULL filter stands for empty lists.
- */
+struct list_change {
+	const struct list_keys *keys;
+	/* Until when they are to be on the lists: 0 to take them off, UINT64_MAX for good. */
+	uint64_t end;
+	/* They take the place of all that the last config put there. */
+	bool is_config;
+};
+
+/* Fails if the change would deny such packets, now or when an allowance expires. */
+int session_check(const struct packet *session, const char *whose, const struct listing *listing,
+		  const struct list_change *change);
+/* The same for this command's own SSH session. With no filter, the keys are a config's at boot. */
 int session_check_change(const struct filter *filter, const struct list_keys *keys, uint64_t end);
-/* The same for the session that such packets belong to. */
-int session_check(const struct packet *session, const char *whose, const struct filter *filter,
-		  const struct list_keys *keys, uint64_t end);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/distinct.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -88,25 +89,64 @@ int device_find(const char *name, struct device *device)
 	return device_get(index, device) ? fail("%s: %m", name) : 0;
 }
 
+/* Allocated. The last has the index 0. */
+static struct device *all_devices(void)
+{
+	struct if_nameindex *all = if_nameindex();
+	struct device *devices = NULL, device;
+	size_t count = 0;
+
+	for (const struct if_nameindex *one = all; one && one->if_index; one++)
+		if (!device_get((int)one->if_index, &device))
+			*append(devices, count) = device;
+	if (all)
+		if_freenameindex(all);
+	*append(devices, count) = (struct device){};
+	return devices;
+}
+
 static char *bond_members(const struct device *bond)
 {
 	scoped(strings_free) struct strings names = {};
-	struct if_nameindex *all = if_nameindex();
-	struct device member;
+	autofree struct device *all = all_devices();
 
-	for (const struct if_nameindex *one = all; one && one->if_index; one++)
-		if (!device_get((int)one->if_index, &member) && member.master == bond->index)
-			strings_add(&names, member.name);
-	if (all)
-		if_freenameindex(all);
+	for (const struct device *member = all; member->index; member++)
+		if (member->master == bond->index)
+			strings_add(&names, member->name);
 	return strings_join(&names, ", ");
 }
 
-/* The device that a VLAN or its like is stacked on. A veth's "parent" is only its peer. */
-static bool find_parent(const struct device *device, struct device *parent)
+/* A veth's "parent" is only its peer. */
+static bool is_stacked(const struct device *device)
 {
 	return device->parent && !device->parent_elsewhere && device->parent != device->index &&
-	       strcmp(device->kind, "veth") != 0 && !device_get(device->parent, parent);
+	       strcmp(device->kind, "veth") != 0;
+}
+
+static bool find_parent(const struct device *device, struct device *parent)
+{
+	return is_stacked(device) && !device_get(device->parent, parent);
+}
+
+bool device_carries(int lower, int upper)
+{
+	scoped(distinct_free) struct distinct above = { .n_words = 1 };
+	autofree struct device *all = all_devices();
+
+	distinct_add(&above, &(uint64_t){ lower });
+	for (size_t i = 0; i < above.count; i++) {
+		int index = (int)*(const uint64_t *)distinct_at(&above, i);
+
+		if (index == upper)
+			return true;
+		for (const struct device *device = all; device->index; device++) {
+			if (device->index == index && device->master)
+				distinct_add(&above, &(uint64_t){ device->master });
+			if (device->parent == index && is_stacked(device))
+				distinct_add(&above, &(uint64_t){ device->index });
+		}
+	}
+	return false;
 }
 
 static char *way_out(const struct device *device, int error)

@@ -24,6 +24,9 @@ struct device {
 int device_find(const char *name, struct device *device);
 /* Sets only errno. */
 int device_get(int index, struct device *device);
+/* Whether `upper` is `lower`, or gets frames through it by any stack of bonds, bridges and VLANs.
+ */
+bool device_carries(int lower, int upper);
 
 /* Sets the error for a refused attach: the kernel's words, and the way out. */
 int device_fail_to_attach(const struct device *device, int error);
