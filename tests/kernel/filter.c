@@ -6,6 +6,7 @@
 
 #include "cpu/engine.h"
 #include "data/capture.h"
+#include "guard/meter.h"
 #include "tests/support/loopback.h"
 #include "tests/support/packet_cases.h"
 #include "tests/support/random_model.h"
@@ -95,6 +96,27 @@ static void a_model_that_drops_everything_leaves_the_link_working(void **state)
 	}
 }
 
+static void counters_that_start_again_are_no_flood(void **state)
+{
+	scoped(bundle_free) struct bundle bundle = {};
+	scoped(buffer_free) struct buffer syn = packet_case_frame(&verdict_cases[1].packet);
+
+	assert_succeeds(filter_bare_model(&bundle));
+
+	scoped(filter_closep) struct filter *filter = attach(&bundle, NULL);
+	scoped(meter_close) struct meter meter = {};
+	bool changed;
+
+	assert_false(drops(filter, &syn));
+	assert_succeeds(meter_open(&meter, filter));
+	/* As if earlier models had taken every slot. */
+	for (int slot = 1; slot < CLASS_SLOTS; slot++)
+		filter->policy->slot_names[slot][0] = '?';
+	assert_succeeds(filter_attach("lo", &bundle, &(struct attach_options){}));
+	assert_succeeds(filter_refresh(filter, &changed) || meter_read(&meter));
+	assert_true(meter.judged == 0 && meter.rate == 0);
+}
+
 struct tally {
 	uint64_t of_class[2], malformed, upkeep, excused;
 };
@@ -164,6 +186,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_kernel_parses_as_the_host_does),
 		cmocka_unit_test(a_model_that_drops_everything_leaves_the_link_working),
+		cmocka_unit_test(counters_that_start_again_are_no_flood),
 		cmocka_unit_test(every_real_packet_gets_the_class_that_the_cpu_gives_it),
 	};
 

@@ -17,15 +17,16 @@ test_actions_change_while_attached() {
 	passes none
 }
 
+has_recorded() { (($(tcpdump -r passed.pcap --count | cut -d ' ' -f 1) >= $1)); }
+
 # record_steady_flood CPUS RATE: what passes a limit. False if the machine held a sender up.
 record_steady_flood() {
-	rm -f tcpdump.log
-	ip netns exec "$SERVER" tcpdump -i eth0 --immediate-mode -s 64 -B 65536 -w - udp \
-		>passed.pcap 2>tcpdump.log &
-	wait_for grep listening tcpdump.log
+	local before
+	before=$(arrivals)
+	start_recording passed.pcap 64 --packet-buffered udp
 	flood "$1" udp --time 2300ms --rate $((4 * $2)) 2>sender.log
-	kill $!
-	wait $!
+	wait_for has_recorded $(($(arrivals) - before))
+	stop_recording
 	! grep behind sender.log
 }
 
@@ -74,10 +75,11 @@ test_rollback_needs_no_file_and_restores_the_options() {
 	expect restored "$(status '[.model, .spare] | @tsv')" =~ first.bin.false
 }
 
+trial_drops() { xdpml attach eth0 udp.bin --trial "$1" && passes none; }
+trial_is_confirmed() { xdpml attach eth0 udp.bin --trial "$1" && xdpml confirm eth0; }
+
 test_unconfirmed_trial_stops_dropping() {
-	xdpml attach eth0 udp.bin --trial ${MOMENT}s
-	passes none
-	sleep $MOMENT
+	until_expiry trial_drops
 	passes all
 	expect state "$(status .state)" = trial_over
 	refuses trial xdpml confirm eth0
@@ -94,9 +96,7 @@ test_deadlines_hold_from_a_time_namespace() {
 }
 
 test_confirmed_trial_goes_on() {
-	xdpml attach eth0 udp.bin --trial ${MOMENT}s
-	xdpml confirm eth0
-	sleep $MOMENT
+	until_expiry trial_is_confirmed
 	passes none
 	expect state "$(status .state)" = enforcing
 }

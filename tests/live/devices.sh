@@ -114,15 +114,9 @@ filtering() {
 	echo "${found[*]}"
 }
 
-needs_dispatcher() {
-	mount_bpffs
-	start_neighbour
-	server xdp-loader status eth0 | grep xdp_dispatcher ||
-		skip "libxdp has no dispatcher on this kernel: make test-vm"
-}
-
 test_joining_a_neighbour_and_leaving_first() {
 	needs_dispatcher
+	start_neighbour
 	xdpml attach eth0 udp.bin
 	xdpml attach eth0 icmp.bin
 	expect filtering "$(filtering)" = "neighbour xdpml"
@@ -135,7 +129,6 @@ test_joining_a_neighbour_and_leaving_first() {
 
 test_being_joined_by_a_neighbour_that_leaves_first() {
 	needs_dispatcher
-	server xdp-filter unload eth0
 	xdpml attach eth0 icmp.bin
 	start_neighbour
 	expect filtering "$(filtering)" = "neighbour xdpml"
@@ -148,7 +141,6 @@ test_being_joined_by_a_neighbour_that_leaves_first() {
 
 test_lost_pins_are_reported_and_attach_recovers() {
 	needs_dispatcher
-	server xdp-filter unload eth0
 	xdpml attach eth0 udp.bin
 	server rm -r /sys/fs/bpf/xdp
 	wait_for passes all

@@ -4,9 +4,7 @@
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
-replay() { client "$TRAFFIC" "$@" --to "$SERVER4" --mac "$SERVER_MAC" -i eth0 --rate 20k >/dev/null; }
-
-dropped() { xdpml status eth0 --json | jq .dropped.packets; }
+replay() { send "$@" --rate 20k >/dev/null; }
 
 test_each_family_drops_a_flood_and_passes_the_rest() {
 	local kind before

@@ -38,8 +38,6 @@ running() {
 	passes none
 }
 
-pins() { server find /sys/fs/bpf -name 'dispatch-*' | wc -l; }
-
 detach_leaves_nothing() {
 	xdpml detach eth0
 	passes all
@@ -78,13 +76,6 @@ test_killed_attach() { kill_at_each_call bare attach_works attach eth0 udp.bin; 
 test_killed_swap() { kill_at_each_call running nothing_is_lost attach eth0 both.bin; }
 test_killed_detach() { kill_at_each_call running detach_works detach eth0; }
 
-needs_dispatcher() {
-	mount_bpffs
-	xdpml attach eth0 udp.bin
-	[[ $(status .dispatcher) == true ]] || skip "libxdp has no dispatcher here: make test-vm"
-	xdpml detach eth0
-}
-
 test_killed_attach_under_the_dispatcher() {
 	needs_dispatcher
 	test_killed_attach
@@ -107,6 +98,17 @@ test_killed_swap_and_detach_beside_a_neighbour() {
 	neighbours=1
 	test_killed_swap
 	test_killed_detach
+}
+
+# As from a container that lacks the host's bpffs. The kill leaves the new program there, muted.
+test_killed_swap_is_mended_without_the_pins() {
+	needs_dispatcher
+	running
+	traced -e inject=membarrier:signal=KILL "$XDPML" attach eth0 both.bin || true
+	expect programs "$(server xdp-loader status eth0 | grep -c '=>')" -eq 2
+	ip netns exec "$SERVER" "$XDPML" attach eth0 both.bin
+	passes none
+	expect entries "$(entries deny)" = src:203.0.113.0/24
 }
 
 # Both hosts' eth0 have the same index, and libxdp keeps their pins side by side.

@@ -44,8 +44,6 @@ test_the_filters_own_counts_are_used_where_it_has_them() {
 	expect flows "$(status .flows.held)" -eq 1
 }
 
-has_dropped() { (($(status .dropped.packets) == $1)); }
-
 test_every_packet_is_in_a_row_or_counted_as_lost() {
 	[[ ! ${XDPML_VM-} ]] || skip "filling the ring takes too long under emulation"
 	silence

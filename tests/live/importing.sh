@@ -4,8 +4,6 @@
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
-dropped() { status .dropped.packets; }
-
 test_the_guide() {
 	PATH=$("$ROOT/scripts/python-env.sh" --where)/bin:$PATH
 	python3 -c 'import pandas, xgboost' || skip "scripts/python-env.sh installs XGBoost"

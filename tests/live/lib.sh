@@ -88,6 +88,18 @@ passes() {
 	expect "arrivals at line ${BASH_LINENO[0]}" $(($(arrivals) - before)) -eq "$sent"
 }
 
+# until_expiry FUNCTION: it sets up something that expires after its argument, and checks that this
+# holds. A machine that was too slow for that tries again with more time. Returns after the expiry.
+until_expiry() {
+	local lifetime=500 start
+	until start=$(milliseconds) && "$1" ${lifetime}ms; do
+		(($(milliseconds) - start >= lifetime && lifetime < PATIENCE * 1000)) || return
+		((lifetime *= 2))
+	done
+	# The filter's clock is a tick behind.
+	sleep $((lifetime + 20))e-3
+}
+
 # flood CPUS KIND... [OPTION...]: sends from the first CPUS processors at once. Prints the total.
 flood() {
 	local cpu
@@ -98,6 +110,9 @@ flood() {
 
 # status FILTER [IFACE]: a value from `xdpml status`, chosen by jq.
 status() { xdpml status "${2:-eth0}" --json | jq -r "$1"; }
+
+dropped() { status .dropped.packets; }
+has_dropped() { (($(dropped) == $1)); }
 
 # entries allow|deny
 entries() { xdpml "$1" eth0 --json | jq -r 'map(.entry) | join(" ")'; }
@@ -159,6 +174,16 @@ mount_on_server() {
 }
 
 mount_bpffs() { mount_on_server "mount -t bpf bpf /sys/fs/bpf"; }
+
+# How many of libxdp's dispatchers have pins.
+pins() { server find /sys/fs/bpf -name 'dispatch-*' | wc -l; }
+
+needs_dispatcher() {
+	mount_bpffs
+	xdpml attach eth0 --no-model
+	[[ $(status .dispatcher) == true ]] || skip "libxdp has no dispatcher here: make test-vm"
+	xdpml detach eth0
+}
 
 # After this, what the server writes to the system's folders is seen by it alone.
 overlay_system() {

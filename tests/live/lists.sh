@@ -84,12 +84,14 @@ test_prefix_of_any_length_holds_to_its_edges_and_outlives_its_neighbour() {
 	END
 }
 
+allowance_holds() {
+	xdpml allow eth0 198.18.1.0/24 198.19.0.0/16 --for "$1" && passes all --from 198.19.0.0/16
+}
+
 test_expired_entry_uncovers_a_wider_one() {
 	xdpml attach eth0 udp.bin
 	xdpml allow eth0 198.18.0.0/16
-	xdpml allow eth0 198.18.1.0/24 198.19.0.0/16 --for ${MOMENT}s
-	passes all --from 198.19.0.0/16
-	sleep $MOMENT
+	until_expiry allowance_holds
 	expect size "$(status .lists.allow)" -eq 1
 	passes none --from 198.19.0.0/16
 	passes all --from 198.18.1.0/24

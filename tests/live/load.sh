@@ -42,10 +42,7 @@ swap_under_traffic() {
 test_swaps_have_no_gap() { swap_under_traffic; }
 
 test_swaps_under_the_dispatcher_have_no_gap() {
-	mount_bpffs
-	xdpml attach eth0 tree.bin
-	[[ $(status .dispatcher) == true ]] || skip "libxdp has no dispatcher here: make test-vm"
-	xdpml detach eth0
+	needs_dispatcher
 	swap_under_traffic
 }
 

@@ -166,7 +166,7 @@ test_a_guard_runs_for_a_section_that_asks() {
 	configure '[eth0]' 'guard-above = 2k' 'guard-state = state'
 	start
 	expect threshold "$(metric 'xdpml_guard_threshold_packets_per_second{interface="eth0"}')" = 2000
-	send ntp --rate 20k --count $((MOMENT * 40000)) >/dev/null &
+	send ntp --rate 20k --time ${PATIENCE}s >/dev/null &
 	wait_for metric_is 'xdpml_guard_attacks_total{interface="eth0"}' 1
 	wait_for guard_drops
 	configure '[eth0]'
@@ -176,14 +176,14 @@ test_a_guard_runs_for_a_section_that_asks() {
 }
 
 test_a_second_model_judges_the_flows_that_the_first_is_unsure_of() {
-	pings() { client ping -q -c 1 -W 0.3 $SERVER4 >/dev/null; }
+	pings() { client ping -q -c 1 -W "${1:-$PATIENCE}" $SERVER4 >/dev/null; }
 	silence
 	# Its models are 88% sure of everything.
 	configure '[eth0]' 'model = udp.bin' 'second-model = icmp.bin' 'confidence = 90%'
 	start
 	pings
 	wait_for metric_is 'xdpml_questions_total{interface="eth0",outcome="answered"}' 1
-	pings && fail "the answer is not enforced"
+	pings 0.3 && fail "the answer is not enforced"
 	expect classes "$(status '.classes | "\(.unsure.passed.packets) \(.attack.dropped.packets)"')" = '1 1'
 
 	configure '[eth0]' 'model = udp.bin' 'second-model = udp.bin' 'confidence = 90%'
@@ -191,7 +191,14 @@ test_a_second_model_judges_the_flows_that_the_first_is_unsure_of() {
 	pings
 	wait_for metric_is 'xdpml_questions_total{interface="eth0",outcome="answered"}' 2
 	pings
+	echo 'flows = 1024' >>xdpml.conf
+	reload
+	expect places "$(status .flows.places)" -eq 1024
 	stop
+
+	xdpml attach eth0 --no-model
+	save
+	xdpml run xdpml.conf --check
 
 	configure '[eth0]' 'model = udp.bin' 'confidence = 90%'
 	refuses 'needs a second-model' xdpml run xdpml.conf --check
@@ -225,6 +232,27 @@ test_a_config_that_would_cut_off_a_login_is_refused() {
 	xdpml allow eth0 "$CLIENT4"
 	reload
 	expect entries "$(entries deny)" = src:192.0.2.0/24
+
+	configure '[eth0]' "allow = $CLIENT4"
+	reload
+	xdpml deny eth0 0.0.0.0/0
+	configure '[eth0]'
+	reload
+	logged "ending the allowance of src:$CLIENT4 would cut off"
+	passes all --from "$CLIENT4"
+}
+
+test_a_login_through_a_bridge_counts_for_its_ports() {
+	ip -n "$SERVER" -batch - <<-END
+		address flush dev eth0
+		link add name bridge0 up type bridge
+		link set eth0 master bridge0
+		address add $SERVER4/24 dev bridge0 label bridge0:1
+	END
+	wait_for client ping -c 1 -W 1 "$SERVER4"
+	log_in "$CLIENT4" "$SERVER4"
+	configure '[eth0]' 'deny = dport:22'
+	refuses "would cut off the session of ana" xdpml run xdpml.conf --check
 }
 
 test_a_login_over_IPv6_counts_too() {

@@ -34,7 +34,6 @@ objects_left() {
 
 handles() { echo $(($(find "/proc/$1/"{fd,task} -maxdepth 1 | wc -l) + $(grep -c bpf-map "/proc/$1/maps"))); }
 resident_kib() { awk '$1 == "RssAnon:" { print $2 }' "/proc/$1/status"; }
-pins() { server find /sys/fs/bpf -name 'dispatch-*' | wc -l; }
 at_most() { (($("${@:2}") <= $1)); }
 
 # round NUMBER SWAP_FUNCTION

@@ -85,8 +85,9 @@ test_half_open_requests_are_not_spared() {
 test_no_spare_drops_replies_too() {
 	echo_service client
 	xdpml attach eth0 all.bin --no-spare
-	echoes server udp "$CLIENT4" 100 1 && fail "the reply came through"
-	expect dropped "$(status .dropped.packets)" -eq 1
+	echoes server udp "$CLIENT4" 100 $PATIENCE &
+	wait_for has_dropped 1
+	expect replies "$(stack_count UdpInDatagrams)" -eq 0
 }
 
 test_allowed_peer_reconnects_after_a_neighbour_flush() {

@@ -16,7 +16,6 @@ start_capture() {
 
 comments() { grep -aoE '(class=\S+ score=\S+ )?reason=\w+ verdict=(dropped|passed)' sample.pcapng; }
 tally() { sort | uniq -c | xargs; }
-not_in_a_vm() { [[ -z ${XDPML_VM-} ]] || skip "does not depend on the kernel"; }
 
 test_capture_has_whole_packets_and_the_scores_of_predict() {
 	local flood=(udp --to "$SERVER4" --count 20)
@@ -33,7 +32,6 @@ test_capture_has_whole_packets_and_the_scores_of_predict() {
 }
 
 test_capture_follows_a_swap_and_keeps_what_it_has_on_a_signal() {
-	not_in_a_vm
 	silence
 	xdpml attach eth0 udp.bin
 	xdpml deny eth0 203.0.113.1
@@ -49,9 +47,8 @@ test_capture_follows_a_swap_and_keeps_what_it_has_on_a_signal() {
 }
 
 test_capture_keeps_to_its_rate_and_pipes_into_tshark() {
-	not_in_a_vm
 	xdpml attach eth0 udp.bin
-	send ntp --rate 5k --time 20s &
+	send ntp --rate 5k --time ${PATIENCE}s &
 	xdpml capture eth0 --rate 100 --count 75 |
 		tshark -n -r - -T fields -e frame.time_relative -e udp.srcport -e frame.comment >columns
 	expect fields "$(cut -f 2- columns | tally)" = "75 123 class=attack score=0.880797 reason=drop verdict=dropped"
@@ -61,7 +58,6 @@ test_capture_keeps_to_its_rate_and_pipes_into_tshark() {
 }
 
 test_a_failed_capture_leaves_the_file_and_a_killed_one_frees_its_tap() {
-	not_in_a_vm
 	echo precious >sample.pcapng
 	refuses "not attached" xdpml capture eth0 -o sample.pcapng
 	xdpml attach eth0 udp.bin
@@ -74,29 +70,47 @@ test_a_failed_capture_leaves_the_file_and_a_killed_one_frees_its_tap() {
 	expect file "$(<sample.pcapng)" = precious
 }
 
-test_top_ranks_addresses_prefixes_and_ports() {
-	not_in_a_vm
-	xdpml attach eth0 udp.bin
-	ip netns exec "$SERVER" "$XDPML" top eth0 --json >reports &
-	wait_for test -s reports
-	# Small bursts with a pause, so that each is seen whole and within one report.
+has_reports() { (($(wc -l <reports) >= $1)); }
+
+# top is stopped meanwhile, so that one report has it all. On a slow machine that may take more tries.
+bursts_are_in_one_report() {
+	local before
+	kill -STOP "$top"
+	before=$(wc -l <reports)
 	send ntp --count 300 --port 5000 --from 203.0.113.7
-	sleep 0.5
 	send udp --count 200 --from 198.18.0.0/16
 	send icmp --count 400
-	wait_for jq -es 'map(.sampled) | add == 500' reports
-	# Rates are of the seconds that the packets fell in, so those are added up.
-	sum() { jq -s "map($1) | add / 100 | round" reports; }
-	row() { sum ".$1.top[] | select(.name | test(\"$2\")).packets_per_second"; }
-	expect source "$(row sources '^203.0.113.7$')" -eq 3
-	expect "spoofed sources" "$(row sources '^198.18.*/')" -eq 2
-	expect destination "$(row destinations "^$SERVER4$")" -eq 5
-	expect "source port" "$(row source_ports ^udp/123$)" -eq 3
-	expect "random ports" "$(row destination_ports ^udp/others$)" -eq 2
-	expect dropped "$(sum .classes.attack.packets_per_second)" -eq 5
-	expect passed "$(sum .reasons.pass.packets_per_second)" -eq 4
+	kill -CONT "$top"
+	wait_for has_reports $((before + 1))
+	jq -es 'map(select(.sampled == 500 and .sources.top[0].share == 0.6 and
+		.dropped.packets_per_second > 0))[0]' reports >report
+}
+
+# share RANKING PATTERN
+share() { jq "[.$1.top[] | select(.name | test(\"$2\")).share] | add * 10 | round" report; }
+# A rate, as if the report had lasted a second.
+scaled() { jq "5 * $1.packets_per_second / .dropped.packets_per_second | round" report; }
+
+test_top_ranks_addresses_prefixes_and_ports() {
+	silence
+	xdpml attach eth0 udp.bin
+	ip netns exec "$SERVER" "$XDPML" top eth0 --json >reports &
+	top=$! start=$(milliseconds)
+	wait_for test -s reports
+	wait_for bursts_are_in_one_report
+	expect source "$(share sources '^203.0.113.7$')" -eq 6
+	expect "spoofed sources" "$(share sources '^198.18.*/')" -eq 4
+	expect destination "$(share destinations "^$SERVER4$")" -eq 10
+	expect "source port" "$(share source_ports ^udp/123$)" -eq 6
+	expect "random ports" "$(share destination_ports ^udp/others$)" -eq 4
+	expect "rate of the source" "$(scaled '.sources.top[0]')" -eq 3
+	expect attacks "$(scaled .classes.attack)" -eq 5
+	expect passed "$(scaled .reasons.pass)" -eq 4
+	# The report lasted at least a second, and at most as long as this test.
+	expect dropped "$(jq .dropped.packets_per_second report)" -le 500
+	expect dropped "$(jq .dropped.packets_per_second report)" -ge $((500000 / ($(milliseconds) - start)))
 	xdpml detach eth0
-	wait $! && fail "top outlived the filter"
+	wait "$top" && fail "top outlived the filter"
 	true
 }
 
@@ -104,9 +118,8 @@ terminal() { server tmux -u -f /dev/null -S "$WORK/tmux" "$@"; }
 shows() { terminal capture-pane -p | grep -E "$1"; }
 
 test_top_draws_sparklines_fits_a_small_terminal_and_ends_on_q() {
-	not_in_a_vm
 	xdpml attach eth0 udp.bin
-	send ntp --from 203.0.113.7 --rate 2k --time 20s &
+	send ntp --from 203.0.113.7 --rate 2k --time ${PATIENCE}s &
 	terminal new-session -d -x 100 -y 30 "LC_ALL=C.UTF-8 '$XDPML' top eth0; echo status \$?; cat"
 	wait_for shows '^attack +drop .*█$'
 	wait_for shows '^203.0.113.7 .* 100% +udp/123 '
