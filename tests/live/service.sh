@@ -86,6 +86,7 @@ test_a_replaced_model_is_taken_and_a_bad_one_is_not() {
 	passes all
 	configure '[eth0]' 'model = udp.bin' 'mode = generic'
 	reload
+	logged '^ *detach first'
 	expect applied "$(metric 'xdpml_config_applied{interface="eth0"}')" = 0
 	passes all
 	configure '[eth0]'

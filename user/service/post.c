@@ -16,7 +16,7 @@ static void complain(struct post *post)
 		return;
 	free(post->complaint);
 	post->complaint = xstrdup(error_message());
-	warning("%s", post->complaint);
+	warning("%s", error_message());
 }
 
 static void stop_guard(struct post *post)

@@ -24,8 +24,7 @@ struct device {
 int device_find(const char *name, struct device *device);
 /* Sets only errno. */
 int device_get(int index, struct device *device);
-/* Whether `upper` is `lower`, or gets frames through it by any stack of bonds, bridges and VLANs.
- */
+/* Whether `upper` is `lower`, or gets frames from it through bonds, bridges or VLANs. */
 bool device_carries(int lower, int upper);
 
 /* Sets the error for a refused attach: the kernel's words, and the way out. */

@@ -10,8 +10,7 @@
 /* Opens a file in LOCK_FOLDER, and makes both if need be. */
 int lock_file_open(const char *path);
 
-/* Closing the descriptor releases it. Functions that take an interface's name lock by themselves.
- */
+/* Closing the descriptor releases it. Functions that take an interface's name call this. */
 int filter_lock(void);
 /* The next change leaves the lock in *fd, so that its result can be read before any other. */
 void filter_keep_next_lock(int *fd);
