@@ -15,6 +15,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
@@ -31,6 +32,14 @@ KINDS = {
 }
 TAP_RESULT = re.compile(r"(not )?ok \d+[ -]*(.*?) *(?:# SKIP *(.*))?")
 TAP_PLAN = re.compile(r"1\.\.(\d+) *(?:# SKIP *(.*))?")
+# Runs each program that it is given. A line after each has its exit status and its milliseconds.
+RUN_EACH = r"""
+for program; do
+    start=${EPOCHREALTIME/.}
+    "$program"
+    printf '\nended %d %d\n' $? $(((${EPOCHREALTIME/.} - start) / 1000))
+done"""
+ENDED = re.compile(r"(.*?)\nended (\d+) (\d+)\n", re.DOTALL)
 
 
 @dataclass
@@ -42,6 +51,15 @@ class Test:
     def kind(self) -> str:
         return self.file.parent.name
 
+    @property
+    def program(self) -> Path:
+        return BUILD / self.file.with_suffix("") if self.file.suffix else self.file
+
+    @property
+    def shares_a_boot(self) -> bool:
+        """A boot takes longer than most programs, which unlike scripts leave a guest as it was."""
+        return bool(self.vm) and self.file.suffix in ("", ".c")
+
     def __str__(self) -> str:
         return f"{self.vm}:{self.file}" if self.vm else str(self.file)
 
@@ -51,6 +69,10 @@ class Result:
     outcome: Literal["passed", "failed", "skipped"]
     name: str
     detail: str = ""
+
+
+# With the seconds that it took.
+Finished = tuple[Test, list[Result], float]
 
 
 def execute(command: list[str | Path]) -> tuple[int, str]:
@@ -150,27 +172,45 @@ def run_test(test: Test) -> list[Result]:
         return [Result("skipped", "all", "needs root")]
 
     command: list[str | Path] = ["scripts/vm/run.sh", test.vm] if test.vm else []
-    if test.file.suffix == ".sh":
-        command += ["bash", test.file]
-    else:
-        command += [BUILD / test.file.with_suffix("") if test.file.suffix else test.file]
+    command += ["bash", test.file] if test.file.suffix == ".sh" else [test.program]
     return parse_tap(*execute(command))
 
 
-def run_timed(test: Test) -> tuple[Test, list[Result], float]:
+def run_in_one_guest(tests: list[Test]) -> Iterator[Finished]:
+    programs = [test.program for test in tests]
+    shell = ["bash", "-c", RUN_EACH, "each"]
+    status, output = execute(["scripts/vm/run.sh", tests[0].vm, *shell, *programs])
+    for test in tests:
+        if ended := ENDED.match(output):
+            yield test, parse_tap(int(ended[2]), ended[1]), int(ended[3]) / 1000
+            output = output[ended.end() :]
+        else:
+            yield test, [Result("failed", f"the guest stopped, {describe_exit(status)}", output)], 0
+            output = ""
+
+
+def run_batch(tests: list[Test]) -> list[Finished]:
+    if tests[0].shares_a_boot:
+        return list(run_in_one_guest(tests))
     start = time.monotonic()
-    return test, run_test(test), time.monotonic() - start
+    return [(tests[0], run_test(tests[0]), time.monotonic() - start)]
 
 
-def run_tests(tests: list[Test]) -> Iterator[tuple[Test, list[Result], float]]:
+def run_tests(tests: list[Test]) -> Iterator[Finished]:
     """Live tests on this kernel measure rates, so each has the machine to itself."""
     alone = [test for test in tests if test.kind == "live" and not test.vm]
+    batches: dict[str | int, list[Test]] = {}
+    for index, test in enumerate(tests):
+        if test not in alone:
+            batches.setdefault(test.vm if test.shares_a_boot else index, []).append(test)
+
     pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
     try:
-        yield from pool.map(run_timed, [test for test in tests if test not in alone])
+        yield from chain.from_iterable(pool.map(run_batch, batches.values()))
     finally:
         pool.shutdown(cancel_futures=True)
-    yield from map(run_timed, alone)
+    for test in alone:
+        yield from run_batch([test])
 
 
 def find_tests(word: str) -> list[Test]:

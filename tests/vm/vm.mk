@@ -6,7 +6,8 @@ CLANG_19_TEST := $(BUILD)/clang-19/$(VERIFIER)
 CLANG_19_FILTER := $(BUILD)/clang-19/user/xdp/program.o
 ARM64_TESTS := $(addprefix $(BUILD)/arm64/,$(VERIFIER) tests/kernel/lists)
 
-VM_TESTS := $(foreach test,tests/vm/live.sh tests/live/devices.sh kernel $(CLANG_19_TEST),$(KERNELS:=:$(test))) \
+# The longest come first, so that no core is left waiting at the end.
+VM_TESTS := $(foreach test,kernel $(CLANG_19_TEST) tests/vm/live.sh tests/live/devices.sh,$(KERNELS:=:$(test))) \
 	$(ARM64_TESTS:%=6.1-arm64:%) $(KERNELS:=+hardened:$(VERIFIER).c) 6.1:tests/live/systemd.sh
 
 .PHONY: test-vm vm-programs vm-clang-19 vm-arm64 vm-kernels
