@@ -29,15 +29,15 @@ CORE_SOURCES := $(filter-out $(CLI_SOURCES),$(wildcard user/*/*.c user/*/*/*.c))
 SKELETONS := $(patsubst %.bpf.c,$(BUILD)/%.skel.h,$(wildcard bpf/*.bpf.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c tests/kernel/*.c))
 BENCH_PROGRAMS := $(patsubst scripts/%.c,$(BUILD)/%,$(wildcard scripts/bench/*.c))
-TRAFFIC := $(if $(wildcard scripts/traffic/*.c),$(BUILD)/traffic)
+TRAFFIC := $(BUILD)/traffic
 MODELS := $(wildcard models/*.bin)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 link = $(CC) $(HOST_FLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) \
 	-Wl,--start-group $(filter %.a,$^) -Wl,--end-group $(LDLIBS)
 archive = rm -f $@ && $(AR) qcs $@ $^
 
-.PHONY: all programs requirements demo test test-sanitizers lint lint-built bench \
-	install uninstall clean
+.PHONY: all programs test-programs sanitized-programs requirements demo test test-sanitizers \
+	lint lint-built bench install uninstall clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -47,7 +47,9 @@ MAKEFLAGS += --no-print-directory
 
 all: $(BUILD)/xdpml
 
-programs: all $(TRAFFIC) $(TEST_PROGRAMS) $(BENCH_PROGRAMS)
+test-programs: all $(TRAFFIC) $(TEST_PROGRAMS)
+
+programs: test-programs $(BENCH_PROGRAMS)
 
 requirements:
 	@for tool in $(TOOLS); do \
@@ -119,13 +121,16 @@ demo:
 
 # ONLY names kinds of test or test files, benchmarks, or files to lint.
 test:
-	$(call prepare,programs)
+	$(call prepare,test-programs)
 	@scripts/run-tests.py $(ONLY)
 
 # Left out: tests whose time goes to another program, or to waiting.
 SLOW_TESTS := $(addprefix tests/,cli/test_tshark.py reference/test_accuracy.py cli/test_verilog.py \
 	$(addprefix live/,lib.sh control.sh demo.sh guard.sh load.sh manual.sh shipping.sh spare.sh))
 SANITIZED := unit kernel $(filter-out $(SLOW_TESTS),$(wildcard tests/*/test_*.py tests/live/*.sh))
+
+sanitized-programs:
+	$(MAKE) test-programs fuzzers $(WITH_SANITIZERS)
 
 # A report must not pass for the exit status of a refusal.
 test-sanitizers:
@@ -148,7 +153,7 @@ lint-built: $(SKELETONS)
 # A folder's own .mk file may add to these two.
 install:: all
 	install -D $(BUILD)/xdpml $(DESTDIR)$(PREFIX)/bin/xdpml
-	$(if $(MODELS),install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/xdpml/models $(MODELS))
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/xdpml/models $(MODELS)
 
 uninstall::
 	rm -f $(DESTDIR)$(PREFIX)/bin/xdpml
@@ -158,4 +163,5 @@ clean:
 	rm -rf $(BUILD)
 
 include $(wildcard */*.mk */*/*.mk)
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+# Not those of the builds inside this one, which another make may be writing.
+-include $(shell find $(addprefix $(BUILD)/,bpf lab scripts tests user) -name '*.d' 2>/dev/null)

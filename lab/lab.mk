@@ -22,7 +22,7 @@ $(BUILD)/xdpml-lab: $(BUILD)/lab/main.o
 	$(link)
 
 $(BUILD)/xdpml-lab $(LAB_TOOLS): $(BUILD)/lab.a $(BUILD)/core.a
-$(BUILD)/xdpml-lab $(LAB_TOOLS): LDLIBS += $(if $(LAB_LIBRARIES),$(shell pkg-config --libs $(LAB_LIBRARIES)))
+$(BUILD)/xdpml-lab $(LAB_TOOLS): LDLIBS += $(shell pkg-config --libs $(LAB_LIBRARIES))
 
 install:: all
 	install -D $(BUILD)/xdpml-lab $(DESTDIR)$(PREFIX)/bin/xdpml-lab

@@ -25,7 +25,7 @@ define install-library
 endef
 
 # The example is built as a user would build it, from an installed copy and through pkg-config.
-programs: $(BUILD)/example
+test-programs: $(BUILD)/example
 lint-built: export HOST_FLAGS += -Iuser/lib
 $(BUILD)/example: examples/example.c $(BUILD)/$(LIBRARY_FILE) user/lib/xdpml.pc.in
 	$(call install-library,$(BUILD)/staged)
