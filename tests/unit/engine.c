@@ -6,15 +6,19 @@
 
 #include <cmocka.h>
 
+#include <fenv.h>
 #include <math.h>
 
 #include "cpu/engine.h"
+#include "cpu/keys.h"
 #include "cpu/search.h"
 #include "tests/support/oracle.h"
 #include "tests/support/random_lattice.h"
 #include "tests/support/random_linear.h"
 #include "tests/support/random_network.h"
 #include "tests/support/random_pipeline.h"
+
+static const char *const switches[] = { "XDPML_NO_AVX2", "XDPML_NO_AVX512", "XDPML_ANY" };
 
 static void expect_same_answers(const struct bundle *bundle, const struct pipeline *original,
 				struct random *random)
@@ -73,8 +77,6 @@ static void forests_without_avx2(void **state)
 
 static void networks_on_each_kind_of_cpu(void **state)
 {
-	static const char *const switches[] = { "XDPML_NO_AVX2", "XDPML_NO_AVX512", "XDPML_ANY" };
-
 	for (uint64_t seed = 0; seed < 30; seed++) {
 		struct random random = { seed };
 		struct network_shape shape = random_network_shape(&random);
@@ -85,6 +87,108 @@ static void networks_on_each_kind_of_cpu(void **state)
 		expect_oracle(&bundle, &random);
 		expect_oracle(&binary, &random);
 		unsetenv(switches[seed % 3]);
+	}
+}
+
+/* Of either sign, with at most so many bits. */
+static int64_t random_signed(struct random *random, uint32_t bits)
+{
+	return (int64_t)random_next(random) >> (63 - bits);
+}
+
+/* A dense stage whose sums can nearly overflow, a clamp, and a decision. */
+static struct pipeline wide_pipeline(uint32_t bits, uint32_t shift, struct random *random)
+{
+	uint32_t n_inputs = random_below(random, 8), width = 1 + random_below(random, 9);
+	struct stage dense = { STAGE_DENSE, .n_outputs = width, .dense.shift = shift };
+	struct stage alu = { STAGE_ALU }, decide = { STAGE_DECIDE, .n_outputs = 1 };
+	struct pipeline pipeline = {};
+
+	dense.dense.weights = xcalloc(n_inputs, width * sizeof(int64_t));
+	dense.dense.bias = xcalloc(width, sizeof(int64_t));
+	decide.decide.offsets = xcalloc(width, sizeof(int64_t));
+	decide.decide.classes = xcalloc(width + 1, sizeof(uint32_t));
+	for (uint32_t i = 0; i < n_inputs; i++) {
+		pipeline_add_input(&pipeline, (struct span){ -(1L << bits), 1L << bits });
+		*append(dense.inputs, dense.n_inputs) = i;
+	}
+	/* Past 53 bits, a double would round them. */
+	for (uint32_t i = 0; i < n_inputs * width; i++)
+		dense.dense.weights[i] = random_signed(random, MIN(57 + shift - bits, 55));
+	for (uint32_t j = 0; j < width; j++) {
+		dense.dense.bias[j] = random_signed(random, 48);
+		*append(alu.inputs, alu.n_inputs) = n_inputs + j;
+		*append(alu.alu.elements, alu.n_outputs) =
+			(struct alu_element){ random_signed(random, 9), j / 2, 0,
+					      j % 2 ? (struct span){ 0, 1L << 48 } : NO_CLAMP };
+		*append(decide.inputs, decide.n_inputs) = n_inputs + width + j;
+	}
+	assert_true(pipeline_add(&pipeline, &dense) >= 0);
+	assert_true(pipeline_add(&pipeline, &alu) >= 0);
+	assert_true(pipeline_add(&pipeline, &decide) >= 0);
+	return pipeline;
+}
+
+/* Values grow along the batch, from what doubles can sum to what they cannot. */
+static void wide_products_on_each_kind_of_cpu(void **state)
+{
+	for (uint64_t seed = 0; seed < 300; seed++) {
+		struct random random = { seed };
+		uint32_t bits = 16 + random_below(&random, 41);
+		uint32_t shift = seed % 4 ? random_below(&random, bits + 1) : 0;
+		scoped(pipeline_free) struct pipeline pipeline =
+			wide_pipeline(bits, shift, &random);
+		scoped(batch_free) struct batch batch = batch_new(&pipeline);
+		size_t n_margins = (size_t)pipeline_decision(&pipeline)->n_inputs * BATCH_ROWS;
+
+		setenv(switches[seed % 3], "1", true);
+
+		scoped(engine_freep) struct engine *engine = engine_new(&pipeline);
+
+		unsetenv(switches[seed % 3]);
+		batch.n_rows = BATCH_ROWS;
+		for (size_t i = 0; i < (size_t)pipeline.n_inputs * BATCH_ROWS; i++)
+			batch.keys[i] =
+				random_signed(&random, bits - 11 + i % BATCH_ROWS / 32 * 3 / 2);
+		engine_run(engine, &batch);
+
+		autofree int64_t *got = xmemdup(batch.margins, n_margins, sizeof(*got));
+
+		oracle_run(&pipeline, &batch);
+		assert_memory_equal(got, batch.margins, n_margins * sizeof(*got));
+		assert_int_equal(fegetround(), FE_TONEAREST);
+	}
+}
+
+static void expect_keys(const struct input *input, struct strided values, size_t n_rows)
+{
+	int64_t got[BATCH_ROWS], wanted[BATCH_ROWS];
+	size_t n_good = 0;
+
+	while (n_good < n_rows && !input_key(input, strided_at(values, n_good), &wanted[n_good]))
+		n_good++;
+	assert_int_equal(keys_choose_filler()(input, &values, n_rows, got), n_good);
+	assert_memory_equal(got, wanted, n_good * sizeof(*got));
+}
+
+static void a_column_gets_the_keys_of_its_values(void **state)
+{
+	static const double odd[] = { NAN,     INFINITY, -INFINITY, -0.0, -1,	  0.5,
+				      2.5,     -3.5,	 255,	    256,  1e-320, 0x1p51,
+				      -0x1p51, 0x1p52,	 0x1p53,    1e300 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(odd) * ENCODING_COUNT * 3; i++) {
+		struct input input = { .encoding = i % ENCODING_COUNT, FEATURE_IP_TTL };
+		double doubles[40];
+		float floats[ARRAY_SIZE(doubles)];
+
+		input.exponent = (int)(i / ENCODING_COUNT % 3) - 1;
+		for (size_t row = 0; row < ARRAY_SIZE(doubles); row++) {
+			doubles[row] = row == 20 ? odd[i / ENCODING_COUNT / 3] : (double)row;
+			floats[row] = (float)doubles[row];
+		}
+		expect_keys(&input, (struct strided){ doubles, 1, false }, ARRAY_SIZE(doubles));
+		expect_keys(&input, (struct strided){ floats, 2, true }, ARRAY_SIZE(floats) / 2);
 	}
 }
 
@@ -263,6 +367,8 @@ int main(void)
 		cmocka_unit_test(forests_without_avx2),
 		cmocka_unit_test(linear_models),
 		cmocka_unit_test(networks_on_each_kind_of_cpu),
+		cmocka_unit_test(wide_products_on_each_kind_of_cpu),
+		cmocka_unit_test(a_column_gets_the_keys_of_its_values),
 		cmocka_unit_test(lattices),
 		cmocka_unit_test(stages_in_any_order),
 		cmocka_unit_test(a_product_that_could_overflow_is_refused),

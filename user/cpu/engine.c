@@ -41,31 +41,36 @@ static void mark_needed(const struct pipeline *pipeline, bool *needed)
 	}
 }
 
+static void plan_stage(struct engine *engine, uint32_t number)
+{
+	const struct stage *stage = &engine->pipeline->stages[number];
+	const struct runner *runner = runners[stage->kind];
+
+	if (runner->plan_new)
+		engine->plans[number] = runner->plan_new(engine->pipeline, stage);
+	if (!runner->last_stage)
+		return;
+	for (const struct stage *done = runner->last_stage(engine->plans[number]); done > stage;
+	     done--)
+		engine->needed[done->first_output] = false;
+}
+
 struct engine *engine_new(const struct pipeline *pipeline)
 {
 	struct engine *engine = xcalloc(1, sizeof(*engine));
 
 	engine->pipeline = pipeline;
 	engine->plans = xcalloc(pipeline->n_stages, sizeof(*engine->plans));
-	engine->written =
-		xcalloc(pipeline->n_registers - pipeline->n_inputs, sizeof(*engine->written));
+	engine->written = (void *)batch_columns_new(pipeline->n_registers - pipeline->n_inputs);
 	engine->registers = xcalloc(pipeline->n_registers, sizeof(*engine->registers));
 	engine->needed = xcalloc(pipeline->n_registers, sizeof(*engine->needed));
 	for (uint32_t i = pipeline->n_inputs; i < pipeline->n_registers; i++)
 		engine->registers[i] = engine->written[i - pipeline->n_inputs];
 
 	mark_needed(pipeline, engine->needed);
-	for (uint32_t i = 0; i < pipeline->n_stages; i++) {
-		const struct stage *stage = &pipeline->stages[i];
-
-		if (engine->needed[stage->first_output] && runners[stage->kind]->plan_new)
-			engine->plans[i] = runners[stage->kind]->plan_new(pipeline, stage);
-		if (engine->plans[i] && runners[stage->kind]->last_stage)
-			for (const struct stage *last =
-				     runners[stage->kind]->last_stage(engine->plans[i]);
-			     last > stage; last--)
-				engine->needed[last->first_output] = false;
-	}
+	for (uint32_t i = 0; i < pipeline->n_stages; i++)
+		if (engine->needed[pipeline->stages[i].first_output])
+			plan_stage(engine, i);
 	return engine;
 }
 

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/*
- * Runs a pipeline on the CPU, a batch at a time. XDPML_NO_AVX2 forces portable code, and
- * XDPML_NO_AVX512 stops at AVX2.
- */
+/* Runs a pipeline on the CPU, a batch at a time. */
 #pragma once
 
 #include "base/memory.h"

@@ -12,9 +12,8 @@
 #include "cpu/search.h"
 
 /* So that a byte can say by which exit a row leaves a tree's top. */
-#define MAX_EXITS 256
-/* Trees whose leaves are added in one pass over the sums. */
-#define GROUP_TREES 8
+#define EXIT_BITS 8
+#define MAX_EXITS (1 << EXIT_BITS)
 
 /* Row r is bit r / MASK_BYTES of byte r % MASK_BYTES. */
 #define MASK_BYTES (BATCH_ROWS / 8)
@@ -47,8 +46,7 @@ struct sliced_split {
 };
 
 struct walk_node {
-	/* Values from `lo` to `lo + extent` go inside; or see the tree's own node, if SET_IN_TREE.
-	 */
+	/* Values from `lo` to `lo + extent` go inside. With SET_IN_TREE, see the tree's node. */
 	uint64_t lo, extent;
 	uint32_t reg;
 	uint32_t inside;
@@ -60,12 +58,21 @@ struct tree_plan {
 	const struct forest_tree *tree;
 	struct sliced_split *splits;
 	uint32_t n_splits;
-	/* For each output, what each exit adds to it: 0 unless the exit is a leaf. */
-	int64_t *values;
+	/* Where the number of its exit starts in its pack's byte. */
+	uint32_t first_bit;
 	/* The node at each exit, if some are not leaves. */
 	uint32_t *exits;
 	struct walk_node *nodes;
 	const struct ladder *ladders;
+};
+
+/* Trees that add to the same outputs, and whose exits can all be numbered in one byte. */
+struct pack {
+	const struct tree_plan *trees;
+	uint32_t n_trees;
+	uint32_t bits;
+	/* values[output << bits | byte] is what the leaves at those exits add to an output. */
+	uint64_t *values;
 };
 
 struct forest_plan;
@@ -73,17 +80,23 @@ struct forest_plan;
 /* Adds every tree to the outputs. */
 typedef void forest_slicer(const struct forest_plan *plan, const struct columns *columns);
 
+/* Fills a ladder's masks, or returns false if a search would be quicker. */
+typedef bool ladder_comparer(const struct ladder *ladder, mask *masks, const int64_t *values,
+			     size_t n_rows);
+
 struct forest_plan {
 	/* Those that add to the same outputs are together. */
 	struct tree_plan *trees;
 	uint32_t n_trees;
+	struct pack *packs;
+	uint32_t n_packs;
 	struct ladder *ladders;
 	uint32_t n_ladders;
 	struct compound *compounds;
 	size_t n_compounds;
-	/* Aligned within their memory. Mask 0 is always empty. */
+	/* Mask 0 is always empty. */
 	mask *masks;
-	char *mask_memory;
+	ladder_comparer *compare;
 	forest_slicer *run_sliced;
 };
 
@@ -93,6 +106,9 @@ void forest_plan_free(void *opaque);
 
 /* forest_slice.c: the fastest that this CPU can run. */
 forest_slicer *forest_choose_slicer(void);
+
+/* forest_compare.c: NULL if this CPU has none. */
+ladder_comparer *forest_choose_comparer(void);
 
 /* forest_walk.c: adds the leaves below the rows' exits, or below the root if `exits` is NULL. */
 void forest_walk(const struct tree_plan *plan, const uint8_t *exits, const struct columns *columns);

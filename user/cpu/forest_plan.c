@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "cpu/forest.h"
 
+/* A pack's table is larger than its trees' leaves, by so much that wide trees go alone. */
+#define MAX_PACKED_OUTPUTS 8
+
 struct planner {
 	struct forest_plan *plan;
 	uint32_t n_masks;
@@ -109,34 +112,64 @@ static struct sliced_split slice_split(struct planner *planner, const struct nod
 	return split;
 }
 
+/* The newest pack if the tree fits there, or else an empty one. */
+static struct pack *pack_for(struct forest_plan *plan, const struct tree_plan *tree, uint32_t bits)
+{
+	struct pack *last = plan->n_packs ? &plan->packs[plan->n_packs - 1] : NULL;
+	const struct tree *shape = &tree->tree->tree;
+
+	if (last && last->bits + bits <= EXIT_BITS && shape->n_outputs <= MAX_PACKED_OUTPUTS &&
+	    !compare_outputs(&last->trees->tree->tree, shape))
+		return last;
+	last = append(plan->packs, plan->n_packs);
+	*last = (struct pack){ tree, .values = xcalloc(shape->n_outputs, sizeof(int64_t)) };
+	return last;
+}
+
+static void add_to_pack(struct forest_plan *plan, struct tree_plan *tree, const struct top *top)
+{
+	const struct forest_tree *leaves = tree->tree;
+	uint32_t bits = top->n_splits ? span_bits((struct span){ 0, top->n_splits }) : 0;
+	struct pack *pack = pack_for(plan, tree, bits);
+	size_t width = leaves->tree.n_outputs, n_before = 1UL << pack->bits;
+	autofree uint64_t *before = pack->values;
+
+	pack->n_trees++;
+	tree->first_bit = pack->bits;
+	pack->bits += bits;
+	pack->values = xcalloc(width << pack->bits, sizeof(*pack->values));
+	for (size_t exit = 0; exit <= top->n_splits; exit++) {
+		size_t node = top->exits[exit];
+		bool is_leaf = node_is_leaf(&leaves->tree.nodes[node]);
+
+		for (size_t j = 0; j < width; j++)
+			for (size_t i = 0; i < n_before; i++)
+				pack->values[(j << pack->bits) + exit * n_before + i] =
+					before[j * n_before + i] +
+					(is_leaf ? leaves->values[node * width + j] : 0);
+	}
+}
+
 static void plan_top(struct planner *planner, struct tree_plan *plan)
 {
 	const struct tree *tree = &plan->tree->tree;
-	size_t width = tree->n_outputs;
 	struct top top;
 
 	find_top(tree, &top);
-
-	size_t n_exits = top.n_splits + 1;
-
 	plan->n_splits = top.n_splits;
 	plan->splits = xcalloc(top.n_splits, sizeof(*plan->splits));
 	for (uint32_t i = 0; i < top.n_splits; i++) {
 		plan->splits[i] = slice_split(planner, &tree->nodes[top.nodes[i]]);
 		plan->splits[i].exit = top.from[i];
 	}
-	plan->values = xcalloc(n_exits * width, sizeof(*plan->values));
-	for (size_t i = 0; i < n_exits; i++)
-		for (size_t j = 0; j < width && node_is_leaf(&tree->nodes[top.exits[i]]); j++)
-			plan->values[j * n_exits + i] =
-				plan->tree->values[top.exits[i] * width + j];
-	if (n_exits < tree_leaves(tree))
-		plan->exits = xmemdup(top.exits, n_exits, sizeof(*plan->exits));
+	if (top.n_splits + 1 < tree_leaves(tree))
+		plan->exits = xmemdup(top.exits, top.n_splits + 1, sizeof(*plan->exits));
+	add_to_pack(planner->plan, plan, &top);
 }
 
-static struct walk_node *pack_nodes(const struct ladder *ladders, const struct tree *tree)
+static struct walk_node *walk_nodes_of(const struct ladder *ladders, const struct tree *tree)
 {
-	struct walk_node *packed = xcalloc(tree->n_nodes, sizeof(*packed));
+	struct walk_node *nodes = xcalloc(tree->n_nodes, sizeof(*nodes));
 
 	for (uint32_t i = 0; i < tree->n_nodes; i++) {
 		const struct node *node = &tree->nodes[i];
@@ -146,21 +179,23 @@ static struct walk_node *pack_nodes(const struct ladder *ladders, const struct t
 
 		struct span values = values_of_codes(&ladders[node->input], *node->set.items);
 
-		packed[i] = (struct walk_node){
+		nodes[i] = (struct walk_node){
 			.lo = values.lo,
 			.extent = node->set.count == 1 ? span_extent(values) : SET_IN_TREE,
 			.reg = ladders[node->input].reg,
 			.inside = node->inside,
 		};
 	}
-	return packed;
+	return nodes;
 }
 
+/* The small first, so that they share packs. */
 static int compare_plans(const void *a, const void *b)
 {
-	const struct tree_plan *x = a, *y = b;
+	const struct tree *x = &((const struct tree_plan *)a)->tree->tree;
+	const struct tree *y = &((const struct tree_plan *)b)->tree->tree;
 
-	return compare_outputs(&x->tree->tree, &y->tree->tree);
+	return compare_outputs(x, y) ?: (x->n_nodes > y->n_nodes) - (x->n_nodes < y->n_nodes);
 }
 
 void *forest_plan_new(const struct pipeline *pipeline, const struct stage *stage)
@@ -176,7 +211,8 @@ void *forest_plan_new(const struct pipeline *pipeline, const struct stage *stage
 		const struct forest_tree *tree = &stage->forest.trees[i];
 
 		plan->trees[i] =
-			(struct tree_plan){ tree, .nodes = pack_nodes(plan->ladders, &tree->tree),
+			(struct tree_plan){ tree,
+					    .nodes = walk_nodes_of(plan->ladders, &tree->tree),
 					    .ladders = plan->ladders };
 		collect_cuts(plan->ladders, &tree->tree);
 	}
@@ -187,8 +223,9 @@ void *forest_plan_new(const struct pipeline *pipeline, const struct stage *stage
 	for (uint32_t i = 0; i < plan->n_trees; i++)
 		plan_top(&planner, &plan->trees[i]);
 
-	plan->mask_memory = xcalloc(planner.n_masks + 1, sizeof(mask));
-	plan->masks = (mask *)(plan->mask_memory + -(uintptr_t)plan->mask_memory % sizeof(mask));
+	plan->masks = xaligned(sizeof(mask), planner.n_masks, sizeof(mask));
+	plan->masks[0] = (mask){};
+	plan->compare = forest_choose_comparer();
 	plan->run_sliced = forest_choose_slicer();
 	return plan;
 }
@@ -199,7 +236,6 @@ void forest_plan_free(void *opaque)
 
 	for (uint32_t i = 0; i < plan->n_trees; i++) {
 		free(plan->trees[i].splits);
-		free(plan->trees[i].values);
 		free(plan->trees[i].exits);
 		free(plan->trees[i].nodes);
 	}
@@ -209,9 +245,12 @@ void forest_plan_free(void *opaque)
 	}
 	for (size_t i = 0; i < plan->n_compounds; i++)
 		free(plan->compounds[i].ends);
+	for (uint32_t i = 0; i < plan->n_packs; i++)
+		free(plan->packs[i].values);
+	free(plan->packs);
 	free(plan->trees);
 	free(plan->ladders);
 	free(plan->compounds);
-	free(plan->mask_memory);
+	free(plan->masks);
 	free(plan);
 }

@@ -2,47 +2,14 @@
 /* The hot loops. They are compiled twice: for any CPU, and for AVX2, where a mask is a register. */
 #include "cpu/forest.h"
 
-#define EXIT_BITS 8
-/* With fewer, comparing a whole batch with each cut is quicker than a search for each row. */
-#define FEW_CUTS_FOR_AVX2 16
+/* Packs whose leaves are added in one pass over the sums. */
+#define GROUP_PACKS 8
 
-/* The exit that each row takes, a byte each. */
+/* The exits that each row takes in a pack's trees, a byte each. */
 union exits {
 	mask planes[EXIT_BITS];
 	uint8_t of_row[BATCH_ROWS];
 };
-
-/* Takes the same time for each cut. It reads the whole column, as rows past the last do no harm. */
-static __always_inline void compare_ladder(const struct ladder *ladder, mask *masks,
-					   const int64_t *values)
-{
-	typedef int64_t lanes __attribute__((vector_size(MASK_BYTES), aligned(8), may_alias));
-	typedef uint8_t bytes __attribute__((vector_size(MASK_BYTES)));
-	const lanes *fours = (const lanes *)values;
-
-	for (size_t i = 0; i < ladder->cuts.n_cuts; i++) {
-		int64_t cut = ladder->cuts.cuts[i];
-		mask below = {};
-
-#pragma GCC unroll 8
-		for (int byte = 0; byte < 8; byte++) {
-			lanes bits = {};
-
-			/* True is -1. */
-#pragma GCC unroll 8
-			for (int bit = 7; bit >= 0; bit--)
-				bits = bits + bits - (fours[8 * bit + byte] < cut);
-			below |= (mask)bits << 8 * byte;
-		}
-		/* Neighbouring rows were in neighbouring lanes, and belong in neighbouring bytes.
-		 */
-#define LANES(byte) (byte), (byte) + 8, (byte) + 16, (byte) + 24
-		masks[i] = (mask)__builtin_shufflevector((bytes)below, (bytes)below, LANES(0),
-							 LANES(1), LANES(2), LANES(3), LANES(4),
-							 LANES(5), LANES(6), LANES(7));
-	}
-	masks[ladder->cuts.n_cuts] = ~(mask){};
-}
 
 /* Takes the same time for each row, however many cuts there are. */
 static __always_inline void search_ladder(const struct ladder *ladder, mask *masks,
@@ -67,17 +34,15 @@ static __always_inline void search_ladder(const struct ladder *ladder, mask *mas
 }
 
 static __always_inline void fill_masks(const struct forest_plan *plan,
-				       const struct columns *columns, size_t few_cuts)
+				       const struct columns *columns)
 {
 	for (uint32_t i = 0; i < plan->n_ladders; i++) {
 		const struct ladder *ladder = &plan->ladders[i];
 		const int64_t *values = columns->registers[ladder->reg];
+		mask *masks = &plan->masks[ladder->first_mask];
 
-		if (ladder->cuts.n_cuts < few_cuts * columns->n_rows / BATCH_ROWS)
-			compare_ladder(ladder, &plan->masks[ladder->first_mask], values);
-		else
-			search_ladder(ladder, &plan->masks[ladder->first_mask], values,
-				      columns->n_rows);
+		if (!plan->compare || !plan->compare(ladder, masks, values, columns->n_rows))
+			search_ladder(ladder, masks, values, columns->n_rows);
 	}
 
 	for (size_t i = 0; i < plan->n_compounds; i++) {
@@ -105,12 +70,11 @@ static __always_inline void swap_bits(mask *planes, int distance, uint64_t lower
 	}
 }
 
-/* From the rows at each exit to the exit of each row. */
-static __always_inline void number_exits(const mask *at, size_t n_eights, union exits *exits)
+/* From the rows at each exit to planes: plane b has the rows whose exit has bit b set. */
+static __always_inline void number_exits(const mask *at, size_t n_eights, mask *result)
 {
 	mask planes[EXIT_BITS] = {};
 
-	/* Plane b gathers the rows whose exit has bit b set. */
 	for (size_t eight = 0; eight < n_eights; eight++, at += 8) {
 		mask last_two = at[6] | at[7], low_two = at[2] | at[3];
 		mask last_four = at[4] | at[5] | last_two;
@@ -124,18 +88,12 @@ static __always_inline void number_exits(const mask *at, size_t n_eights, union 
 			if (eight >> (bit - 3) & 1)
 				planes[bit] |= all;
 	}
-
-	/* The same byte of the eight planes is a square of bits, which this transposes. */
-	swap_bits(planes, 4, 0x0f0f0f0f0f0f0f0f);
-	swap_bits(planes, 2, 0x3333333333333333);
-	swap_bits(planes, 1, 0x5555555555555555);
 #pragma GCC unroll 8
 	for (int i = 0; i < EXIT_BITS; i++)
-		exits->planes[i] = planes[i];
+		result[i] = planes[i];
 }
 
-static __always_inline void find_exits(const struct tree_plan *tree, const mask *masks,
-				       union exits *exits)
+static __always_inline void slice_top(const struct tree_plan *tree, const mask *masks, mask *planes)
 {
 	const struct sliced_split *splits = tree->splits;
 	size_t n_splits = tree->n_splits;
@@ -153,55 +111,80 @@ static __always_inline void find_exits(const struct tree_plan *tree, const mask 
 #pragma GCC unroll 8
 	for (size_t i = 1; i < 8; i++)
 		at[n_splits + i] = (mask){};
-	number_exits(at, n_splits / 8 + 1, exits);
+	number_exits(at, n_splits / 8 + 1, planes);
 }
 
-static __always_inline void add_group(const struct tree_plan *trees, size_t count,
+static __always_inline void find_exits(const struct pack *pack, const mask *masks,
+				       union exits *exits)
+{
+	const struct tree_plan *trees = pack->trees;
+	/* A tree writes all eight of its planes. The next overwrites those that it does not need.
+	 */
+	mask planes[2 * EXIT_BITS];
+
+	slice_top(trees, masks, planes);
+	for (size_t i = 1; i < pack->n_trees; i++)
+		slice_top(&trees[i], masks, planes + trees[i].first_bit);
+
+	/* The same byte of the eight planes is a square of bits, which this transposes. */
+	swap_bits(planes, 4, 0x0f0f0f0f0f0f0f0f);
+	swap_bits(planes, 2, 0x3333333333333333);
+	swap_bits(planes, 1, 0x5555555555555555);
+#pragma GCC unroll 8
+	for (int i = 0; i < EXIT_BITS; i++)
+		exits->planes[i] = planes[i];
+}
+
+static inline const struct tree *shape_of(const struct pack *pack)
+{
+	return &pack->trees->tree->tree;
+}
+
+/* Trees are out of their proved order, so a part of a sum may wrap. */
+static __always_inline void add_group(const struct pack *packs, size_t count,
 				      const union exits *exits, const struct columns *columns)
 {
-	static const int64_t nothing[MAX_EXITS];
-	const struct tree *shape = &trees->tree->tree;
+	static const uint64_t nothing[MAX_EXITS];
+	const struct tree *shape = shape_of(packs);
 	size_t n_rows = columns->n_rows;
 
 	for (size_t output = 0; output < shape->n_outputs; output++) {
 		int64_t *sums = columns->outputs[shape->first_output + output];
-		const int64_t *values[GROUP_TREES];
+		const uint64_t *values[GROUP_PACKS];
 
 #pragma GCC unroll 8
-		for (size_t i = 0; i < GROUP_TREES; i++)
-			values[i] = i < count ? trees[i].values + output * (trees[i].n_splits + 1) :
-						nothing;
+		for (size_t i = 0; i < GROUP_PACKS; i++)
+			values[i] = i < count ? &packs[i].values[output << packs[i].bits] : nothing;
 #pragma GCC unroll 2
 		for (size_t row = 0; row < n_rows; row++) {
-			int64_t sum = sums[row];
+			uint64_t sum = sums[row];
 
 #pragma GCC unroll 8
-			for (size_t i = 0; i < GROUP_TREES; i++)
+			for (size_t i = 0; i < GROUP_PACKS; i++)
 				sum += values[i][exits[i].of_row[row]];
-			sums[row] = sum;
+			sums[row] = (int64_t)sum;
 		}
 	}
 }
 
-static inline bool same_outputs(const struct tree_plan *a, const struct tree_plan *b)
-{
-	return !compare_outputs(&a->tree->tree, &b->tree->tree);
-}
-
 static __always_inline void run_sliced(const struct forest_plan *plan,
-				       const struct columns *columns, size_t few_cuts)
+				       const struct columns *columns)
 {
-	const struct tree_plan *group = plan->trees, *end = plan->trees + plan->n_trees;
-	union exits exits[GROUP_TREES] = {};
+	const struct pack *group = plan->packs, *end = plan->packs + plan->n_packs;
+	union exits exits[GROUP_PACKS] = {};
 
-	fill_masks(plan, columns, few_cuts);
+	fill_masks(plan, columns);
 	for (size_t count = 0; group < end; group += take(count)) {
-		for (; count < GROUP_TREES && group + count < end &&
-		       same_outputs(group, group + count);
+		for (; count < GROUP_PACKS && group + count < end &&
+		       !compare_outputs(shape_of(group), shape_of(group + count));
 		     count++) {
-			find_exits(&group[count], plan->masks, &exits[count]);
-			if (group[count].exits)
-				forest_walk(&group[count], exits[count].of_row, columns);
+			const struct pack *pack = &group[count];
+			/* A tree that goes on below its top has the whole byte, and comes last. */
+			const struct tree_plan *last = &pack->trees[pack->n_trees - 1];
+
+			find_exits(pack, plan->masks, &exits[count]);
+			if (last->exits)
+				forest_walk(last, exits[count].of_row, columns);
 		}
 		add_group(group, count, exits, columns);
 	}
@@ -209,22 +192,15 @@ static __always_inline void run_sliced(const struct forest_plan *plan,
 
 static void run_portable(const struct forest_plan *plan, const struct columns *columns)
 {
-	run_sliced(plan, columns, 0);
+	run_sliced(plan, columns);
 }
 
-#ifdef __x86_64__
-__attribute__((target("avx2"))) static void run_avx2(const struct forest_plan *plan,
-						     const struct columns *columns)
+static FOR_AVX2 void run_avx2(const struct forest_plan *plan, const struct columns *columns)
 {
-	run_sliced(plan, columns, FEW_CUTS_FOR_AVX2);
+	run_sliced(plan, columns);
 }
-#endif
 
 forest_slicer *forest_choose_slicer(void)
 {
-#ifdef __x86_64__
-	if (may_use_avx2())
-		return run_avx2;
-#endif
-	return run_portable;
+	return may_use_avx2() ? run_avx2 : run_portable;
 }

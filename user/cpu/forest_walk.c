@@ -50,7 +50,7 @@ void forest_walk(const struct tree_plan *plan, const uint8_t *exits, const struc
 	}
 
 	for (size_t output = 0; output < tree->n_outputs; output++) {
-		int64_t *sums = columns->outputs[tree->first_output + output];
+		uint64_t *sums = (uint64_t *)columns->outputs[tree->first_output + output];
 		const int64_t *values = plan->tree->values + output;
 		size_t width = tree->n_outputs;
 

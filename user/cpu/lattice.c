@@ -5,7 +5,6 @@
 #define LANES 8
 /* Has code of its own, which keeps the sort in registers. */
 #define COMMON_RANK 6
-#define INLINE static inline __attribute__((always_inline))
 
 typedef uint32_t lanes __attribute__((vector_size(LANES * sizeof(uint32_t))));
 typedef int32_t signed_lanes __attribute__((vector_size(sizeof(lanes)), aligned(4), may_alias));
@@ -25,7 +24,8 @@ struct position {
 	signed_lanes fractions[MAX_LATTICE_RANK];
 };
 
-INLINE void gather(lanes *out, const uint16_t *vertices, const signed_lanes *indexes)
+static __always_inline void gather(lanes *out, const uint16_t *vertices,
+				   const signed_lanes *indexes)
 {
 	signed_lanes i = *indexes;
 
@@ -37,7 +37,8 @@ INLINE void gather(lanes *out, const uint16_t *vertices, const signed_lanes *ind
  * Sorts the axes by odd-even transposition, which has no branch. A key is a fraction above its
  * axis's stride.
  */
-INLINE void simplex(const struct plan *plan, uint32_t rank, const struct position *at, lanes *value)
+static __always_inline void simplex(const struct plan *plan, uint32_t rank,
+				    const struct position *at, lanes *value)
 {
 	const int stride_bits = 30 - LATTICE_FRACTION_BITS;
 	signed_lanes keys[MAX_LATTICE_RANK], index = at->corner;
@@ -68,8 +69,8 @@ INLINE void simplex(const struct plan *plan, uint32_t rank, const struct positio
 }
 
 /* Counts through the corners in binary: each carry out of bit d merges two results on axis d. */
-INLINE void hypercube(const struct plan *plan, uint32_t rank, const struct position *at,
-		      lanes *value)
+static __always_inline void hypercube(const struct plan *plan, uint32_t rank,
+				      const struct position *at, lanes *value)
 {
 	bool one_cell = plan->stage->lattice.shape.side == 2;
 	const uint16_t *vertex = at->vertices;
@@ -103,7 +104,8 @@ INLINE void hypercube(const struct plan *plan, uint32_t rank, const struct posit
 	}
 }
 
-INLINE void add_lattice(const struct plan *plan, size_t number, int64_t *sums, size_t n_rows)
+static __always_inline void add_lattice(const struct plan *plan, size_t number, int64_t *sums,
+					size_t n_rows)
 {
 	const struct lattice_stage *lattice = &plan->stage->lattice;
 	uint32_t rank = lattice->shape.rank;
@@ -133,7 +135,7 @@ INLINE void add_lattice(const struct plan *plan, size_t number, int64_t *sums, s
 }
 
 /* The lanes past the last row hold earlier coordinates, which are as safe as any. */
-INLINE void run_lanes(const struct plan *plan, const struct columns *columns)
+static __always_inline void run_lanes(const struct plan *plan, const struct columns *columns)
 {
 	const struct stage *stage = plan->stage;
 	size_t per_output = stage->lattice.shape.per_output;
@@ -156,13 +158,10 @@ static void run_portable(const struct plan *plan, const struct columns *columns)
 	run_lanes(plan, columns);
 }
 
-#ifdef __x86_64__
-__attribute__((target("avx2"))) static void run_avx2(const struct plan *plan,
-						     const struct columns *columns)
+static FOR_AVX2 void run_avx2(const struct plan *plan, const struct columns *columns)
 {
 	run_lanes(plan, columns);
 }
-#endif
 
 static void *lattice_plan(const struct pipeline *pipeline, const struct stage *stage)
 {
@@ -172,11 +171,7 @@ static void *lattice_plan(const struct pipeline *pipeline, const struct stage *s
 	for (uint32_t d = 0; d <= stage->lattice.shape.rank; d++)
 		plan->strides[d] = lattice_stride(&stage->lattice.shape, d);
 	plan->coordinates = xcalloc(stage->n_inputs, sizeof(*plan->coordinates));
-	plan->run = run_portable;
-#ifdef __x86_64__
-	if (may_use_avx2())
-		plan->run = run_avx2;
-#endif
+	plan->run = may_use_avx2() ? run_avx2 : run_portable;
 	return plan;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "cpu/narrow.h"
 
-#define TILE_ALIGNMENT 64
+#include "pipeline/activation.h"
 
 static bool within(struct span span, int64_t most)
 {
@@ -36,7 +36,7 @@ static bool goes_on(const struct pipeline *pipeline, const struct stage *last)
 {
 	const struct stage *next = last + 1;
 
-	if (last->kind == STAGE_LOOKUP || !is_narrow(pipeline, next))
+	if (!is_narrow(pipeline, next))
 		return false;
 	for (uint32_t i = 0; i < next->n_inputs; i++)
 		if (next->inputs[i] - last->first_output >= last->n_outputs ||
@@ -82,23 +82,21 @@ struct narrow_chain *narrow_chain_new(const struct pipeline *pipeline, const str
 		return NULL;
 
 	struct narrow_chain *chain = xcalloc(1, sizeof(*chain));
-	const struct stage *last = NULL;
 	size_t most_pairs = 0;
 
 	chain->first = stage;
 	do {
+		struct activation activation = activation_after(pipeline, stage);
 		struct narrow_layer *layer = append(chain->layers, chain->n_layers);
 
-		chain->last_dense = last ? last + 1 : stage;
-		chain->activation = activation_after(pipeline, chain->last_dense);
-		*layer = layer_new(chain->last_dense, last, chain->activation);
+		*layer = layer_new(stage, chain->last, activation);
 		most_pairs = MAX(most_pairs, layer->n_pairs + NARROW_BLOCK);
-		last = narrow_chain_last(chain);
-	} while (goes_on(pipeline, last));
+		chain->last = activation.alu ?: stage;
+		stage = chain->last + 1;
+	} while (goes_on(pipeline, chain->last));
 
 	for (size_t i = 0; i < ARRAY_SIZE(chain->tiles); i++)
-		chain->tiles[i] =
-			xaligned(TILE_ALIGNMENT, most_pairs, sizeof(uint32_t[MAX_TILE_ROWS]));
+		chain->tiles[i] = xaligned(CACHE_LINE, most_pairs, sizeof(uint32_t[MAX_TILE_ROWS]));
 	narrow_choose_kernel(chain);
 	return chain;
 }
@@ -113,20 +111,4 @@ void narrow_chain_free(struct narrow_chain *chain)
 	free(chain->tiles[0]);
 	free(chain->tiles[1]);
 	free(chain);
-}
-
-void narrow_chain_run(const struct narrow_chain *chain, const struct columns *columns)
-{
-	const struct stage *last = narrow_chain_last(chain), *lookup = chain->activation.lookup;
-	struct columns own = *columns;
-
-	own.outputs += last->first_output - chain->first->first_output;
-	chain->run(chain, &own);
-	for (uint32_t j = 0; lookup && j < lookup->n_outputs; j++) {
-		const struct lookup_table table = *lookup_table_of(lookup, j);
-		int64_t *values = own.outputs[j], bias = lookup->lookup.bias[j];
-
-		for (size_t row = 0; row < own.n_rows; row++)
-			values[row] = table.values[values[row] - table.first] + bias;
-	}
 }

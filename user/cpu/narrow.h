@@ -7,7 +7,6 @@
 #pragma once
 
 #include "cpu/runner.h"
-#include "pipeline/activation.h"
 
 /* Outputs are computed so many at a time. */
 #define NARROW_BLOCK 4
@@ -30,23 +29,17 @@ struct narrow_layer {
 struct narrow_chain {
 	struct narrow_layer *layers;
 	size_t n_layers;
-	const struct stage *first, *last_dense;
-	/* Of the last layer. */
-	struct activation activation;
+	/* The last is a dense stage, or the alu stage that finishes its sums. */
+	const struct stage *first, *last;
 	/* Two tiles, each with room for the widest layer's inputs. */
 	void *tiles[2];
+	/* The columns' outputs are those of the last stage. */
 	void (*run)(const struct narrow_chain *chain, const struct columns *columns);
 };
 
 /* As many stages from this one on as can go together, or NULL if it is not narrow itself. */
 struct narrow_chain *narrow_chain_new(const struct pipeline *pipeline, const struct stage *stage);
 void narrow_chain_free(struct narrow_chain *chain);
-void narrow_chain_run(const struct narrow_chain *chain, const struct columns *columns);
 
 /* Sets `run` for this CPU. */
 void narrow_choose_kernel(struct narrow_chain *chain);
-
-static inline const struct stage *narrow_chain_last(const struct narrow_chain *chain)
-{
-	return activation_last(chain->activation, chain->last_dense);
-}

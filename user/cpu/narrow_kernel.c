@@ -2,9 +2,6 @@
 /* For each kind of CPU, the two operations that C cannot spell, and then the loops over them. */
 #include "cpu/narrow.h"
 
-#define UNROLLED(index, count) \
-	_Pragma("GCC unroll 4") for (size_t(index) = 0; (index) < (count); (index)++)
-
 typedef int32_t portable_vector __attribute__((vector_size(16)));
 typedef uint32_t unsigned_vector __attribute__((vector_size(16)));
 
@@ -37,7 +34,7 @@ static __always_inline portable_vector portable_clamp(portable_vector x, portabl
 #include <immintrin.h>
 
 #define KERNEL(name) avx2_##name
-#define TARGET __attribute__((target("avx2")))
+#define TARGET FOR_AVX2
 #define VECTORS 2
 
 typedef int32_t avx2_vector __attribute__((vector_size(32)));
@@ -85,7 +82,7 @@ void narrow_choose_kernel(struct narrow_chain *chain)
 #ifdef __x86_64__
 	if (may_use_avx2())
 		chain->run = avx2_run;
-	if (may_use_avx2() && __builtin_cpu_supports("avx512vnni") && !getenv("XDPML_NO_AVX512"))
+	if (may_use_avx512() && __builtin_cpu_supports("avx512vnni"))
 		chain->run = avx512_run;
 #endif
 }

@@ -42,9 +42,12 @@ static TARGET __always_inline void KERNEL(block)(const struct narrow_layer *laye
 						   (vector){} + outputs[j].hi);
 }
 
-static TARGET void KERNEL(hidden)(const struct narrow_layer *layer, const vector *tile,
-				  vector *next)
+static TARGET void KERNEL(hidden)(const struct narrow_chain *chain, size_t number)
 {
+	const struct narrow_layer *layer = &chain->layers[number];
+	const vector *tile = chain->tiles[number % 2];
+	vector *next = chain->tiles[1 - number % 2];
+
 	for (size_t block = 0; block < layer->n_blocks; block++) {
 		vector sums[NARROW_BLOCK][VECTORS];
 
@@ -61,7 +64,7 @@ static TARGET void KERNEL(last)(const struct narrow_chain *chain, const vector *
 	const struct narrow_layer *layer = &chain->layers[chain->n_layers - 1];
 
 	for (size_t block = 0; block < layer->n_blocks; block++, outputs += NARROW_BLOCK) {
-		size_t left = chain->last_dense->n_outputs - block * NARROW_BLOCK;
+		size_t left = chain->last->n_outputs - block * NARROW_BLOCK;
 		vector sums[NARROW_BLOCK][VECTORS];
 
 		KERNEL(block)(layer, block, tile, sums);
@@ -91,8 +94,7 @@ static TARGET void KERNEL(run)(const struct narrow_chain *chain, const struct co
 						       KERNEL(load)(upper + v * LANES));
 		}
 		for (size_t i = 0; i + 1 < chain->n_layers; i++)
-			KERNEL(hidden)
-		(&chain->layers[i], chain->tiles[i % 2], chain->tiles[1 - i % 2]);
+			KERNEL(hidden)(chain, i);
 		KERNEL(last)(chain, chain->tiles[(chain->n_layers - 1) % 2], columns->outputs, row);
 	}
 }

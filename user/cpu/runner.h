@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "cpu/dispatch.h"
 #include "pipeline/batch.h"
 
 struct columns {
@@ -26,12 +27,8 @@ struct runner {
 extern const struct runner range_runner, forest_runner, dense_runner, decide_runner;
 extern const struct runner lookup_runner, alu_runner, xnor_runner, lattice_runner;
 
-#ifdef __x86_64__
-static inline bool may_use_avx2(void)
-{
-	return __builtin_cpu_supports("avx2") && !getenv("XDPML_NO_AVX2");
-}
-#endif
+#define UNROLLED(index, count) \
+	_Pragma("GCC unroll 4") for (size_t(index) = 0; (index) < (count); (index)++)
 
 /* The range stage that writes a register, or NULL. */
 static inline const struct stage *range_writer(const struct pipeline *pipeline, uint32_t reg)

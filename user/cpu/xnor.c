@@ -67,23 +67,17 @@ static void run_portable(const struct stage *stage, words *inputs, const struct 
 	run_rows(stage, inputs, columns);
 }
 
-#ifdef __x86_64__
-__attribute__((target("avx2"))) static void run_avx2(const struct stage *stage, words *inputs,
-						     const struct columns *columns)
+static FOR_AVX2 void run_avx2(const struct stage *stage, words *inputs,
+			      const struct columns *columns)
 {
 	run_rows(stage, inputs, columns);
 }
-#endif
 
 static void *xnor_plan(const struct pipeline *pipeline, const struct stage *stage)
 {
-	struct plan plan = { run_portable,
+	struct plan plan = { may_use_avx2() ? run_avx2 : run_portable,
 			     xaligned(sizeof(words), stage->n_inputs, sizeof(words)) };
 
-#ifdef __x86_64__
-	if (may_use_avx2())
-		plan.run = run_avx2;
-#endif
 	return xmemdup(&plan, 1, sizeof(plan));
 }
 

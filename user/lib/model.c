@@ -21,6 +21,7 @@ struct xdpml_model *xdpml_model_load(const char *path)
 		return NULL;
 	model->path = realpath(path, NULL) ?: xstrdup(path);
 	model->engine = engine_new(&model->bundle.pipeline);
+	model->fill_keys = keys_choose_filler();
 	model->batch = batch_new(&model->bundle.pipeline);
 	model->categories = xcalloc(model->bundle.schema.n_inputs, sizeof(*model->categories));
 	return take(model);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "cpu/engine.h"
+#include "cpu/keys.h"
 #include "data/dictionary.h"
 #include "lib/xdpml.h"
 #include "model/bundle.h"
@@ -12,6 +13,7 @@ struct xdpml_model {
 	char *path;
 	struct bundle bundle;
 	struct engine *engine;
+	keys_filler *fill_keys;
 	struct batch batch;
 	/* One for each input. */
 	struct dictionary *categories;

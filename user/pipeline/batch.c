@@ -3,12 +3,18 @@
 
 #include "base/memory.h"
 
+int64_t *batch_columns_new(size_t count)
+{
+	size_t size = sizeof(int64_t[BATCH_ROWS]);
+
+	return memset(xaligned(CACHE_LINE, count, size), 0, count * size);
+}
+
 struct batch batch_new(const struct pipeline *pipeline)
 {
 	return (struct batch){
-		.keys = xcalloc(pipeline->n_inputs, sizeof(int64_t[BATCH_ROWS])),
-		.margins =
-			xcalloc(pipeline_decision(pipeline)->n_inputs, sizeof(int64_t[BATCH_ROWS])),
+		.keys = batch_columns_new(pipeline->n_inputs),
+		.margins = batch_columns_new(pipeline_decision(pipeline)->n_inputs),
 	};
 }
 

@@ -14,10 +14,11 @@ struct batch {
 	uint32_t classes[BATCH_ROWS];
 };
 
+/* Zeroed, and aligned for vectors. */
+int64_t *batch_columns_new(size_t count);
 struct batch batch_new(const struct pipeline *pipeline);
 void batch_free(struct batch *batch);
 
-/* Adds a row. The schema must have passed schema_require_packets(). `history` may be NULL if it
- * needs no state. */
+/* The schema must be of packets. `history` may be NULL if it needs no state. */
 void batch_add_packet(struct batch *batch, const struct schema *schema,
 		      const struct features *features, const struct history *history);

@@ -187,11 +187,13 @@ static int fixed_key(const struct input *input, double value, int64_t *key)
 	return 0;
 }
 
+static bool is_whole(double value, double most)
+{
+	return value >= 0 && value <= most && value == floor(value);
+}
+
 int input_key(const struct input *input, double value, int64_t *key)
 {
-	double last = (double)input_domain(input).hi;
-	bool whole = value >= 0 && value <= last && value == floor(value);
-
 	switch (input->encoding) {
 	case ENCODING_FLOAT32:
 		*key = key_of_float32((float)value);
@@ -200,13 +202,15 @@ int input_key(const struct input *input, double value, int64_t *key)
 		*key = key_of_float64(value);
 		return 0;
 	case ENCODING_CATEGORY:
-		*key = whole && value < last ? (int64_t)value + 1 : 0;
+		*key = is_whole(value, (double)input->categories.count - 1) ? (int64_t)value + 1 :
+									      0;
 		return 0;
 	case ENCODING_FIXED:
 		return fixed_key(input, value, key);
 	default:
-		if (!whole)
-			return fail("is not a whole number from 0 to %.0f", last);
+		if (!feature_can_be(input->feature, value))
+			return fail("is not a whole number from 0 to %u",
+				    feature_info[input->feature].max);
 		*key = (int64_t)value;
 		return 0;
 	}

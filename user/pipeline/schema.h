@@ -67,18 +67,22 @@ struct span input_domain(const struct input *input);
 /* The domain of each input. Allocated. */
 struct span *schema_domains(const struct schema *schema);
 
-#define KEY_INFINITY_32 INT64_C(0x7f800000)
+#define KEY_INFINITY_32 INT32_C(0x7f800000)
 #define KEY_INFINITY_64 INT64_C(0x7ff0000000000000)
 
-/* A float's bits are in the order of its magnitude. Both zeros get key 0, and NaN is missing. */
+/*
+ * A float's bits are in the order of its magnitude. Both zeros get key 0, and any NaN the key below
+ * that of -infinity. `sign` is 0 or -1, since a loop with branches would not be vectorised.
+ */
 static inline int64_t key_of_float32(float value)
 {
 	int32_t bits;
 
 	memcpy(&bits, &value, sizeof(bits));
-	if ((bits & INT32_MAX) > KEY_INFINITY_32)
-		return -KEY_INFINITY_32 - 1;
-	return bits < 0 ? -(bits & INT32_MAX) : bits;
+
+	int32_t magnitude = bits & INT32_MAX, sign = (bits | (KEY_INFINITY_32 - magnitude)) >> 31;
+
+	return ((magnitude > KEY_INFINITY_32 ? KEY_INFINITY_32 + 1 : magnitude) ^ sign) - sign;
 }
 
 static inline int64_t key_of_float64(double value)
@@ -86,9 +90,10 @@ static inline int64_t key_of_float64(double value)
 	int64_t bits;
 
 	memcpy(&bits, &value, sizeof(bits));
-	if ((bits & INT64_MAX) > KEY_INFINITY_64)
-		return -KEY_INFINITY_64 - 1;
-	return bits < 0 ? -(bits & INT64_MAX) : bits;
+
+	int64_t magnitude = bits & INT64_MAX, sign = (bits | (KEY_INFINITY_64 - magnitude)) >> 63;
+
+	return ((magnitude > KEY_INFINITY_64 ? KEY_INFINITY_64 + 1 : magnitude) ^ sign) - sign;
 }
 
 /*
