@@ -60,6 +60,11 @@ CASES = {
         lambda: b"\x08\x07" + field(7, field(1, field(4, b"Relu")) * 20000),
         "16",
     ),
+    "outputs of an ONNX node": (
+        COMPILE,
+        lambda: b"\x08\x07" + field(7, field(1, field(2, b"y") * 20000 + field(4, b"Relu"))),
+        "16384 parts",
+    ),
     "an endless line": (TRAIN, lambda: bomb(b"", b"a"), "4.0 MiB"),
     "an open quote": (TRAIN, lambda: bomb(b'a,b\n1,"', b"a\n"), "quote"),
     "a wide table": (TRAIN, lambda: bomb(b"", b"1," * MIB + b"\n"), "20000 columns"),

@@ -319,7 +319,9 @@ def test_one_against_one_svm(compare, tmp_path, n_classes, packets):
     model = make_pipeline(preprocessing.StandardScaler(), svm.SVC(kernel="linear"))
     model.fit(values, labels(n_classes, signal))
     names = ["--names", ",".join(PACKET_NAMES)] if packets else []
-    compare.compile(export(model, values.astype("f"), tmp_path), *names)
+    source = export(model, values.astype("f"), tmp_path)
+    said = compare.xdpml("compile", source, *names, "-o", compare.model).stdout
+    assert "a linear model" in said
     got = compare.predict(rows if packets else values)
     assert got["class"].astype(int).tolist() == model.predict(values).tolist()
     assert got["class"].nunique() == n_classes
@@ -418,6 +420,25 @@ def test_refusals(compare, tmp_path, model, reason):
     assert reason in compare.refusal(
         export(model.fit(rows, labels(2, signal)), rows.astype("f"), tmp_path)
     )
+
+
+@pytest.mark.parametrize(
+    ("units", "axis", "reason"),
+    [(3, 0, "of one row"), (3, -2, "of one row"), (1025, 1, "1025 units; the limit is 1024")],
+)
+def test_a_last_layer_that_is_refused(compare, tmp_path, units, axis, reason):
+    graph = helper.make_graph(
+        [
+            helper.make_node("MatMul", ["x", "w"], ["logits"]),
+            helper.make_node("Softmax", ["logits"], ["y"], axis=axis),
+        ],
+        "layer",
+        [helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, [None, 2])],
+        [helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, None)],
+        [numpy_helper.from_array(np.ones((2, units), "f"), "w")],
+    )
+    onnx.save(helper.make_model(graph), source := tmp_path / "model.onnx")
+    assert reason in compare.refusal(source)
 
 
 @pytest.mark.parametrize(

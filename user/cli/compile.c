@@ -68,10 +68,11 @@ static void print_text(const struct bundle *bundle, const struct check *check)
 {
 	autofree char *source = text_printable(bundle_note(bundle, "source"));
 	uint32_t n_trees = bundle->model.n_trees;
+	bool is_network = bundle->model.form == MODEL_LAYERS && !bundle_note(bundle, VOTES_NOTE);
 
 	if (bundle->model.form == MODEL_TREES)
 		printf("%s: %s tree%s", source, text_count(n_trees).text, n_trees == 1 ? "" : "s");
-	else if (bundle->model.form == MODEL_LAYERS)
+	else if (is_network)
 		printf("%s: a neural network", source);
 	else
 		printf("%s: a linear model", source);
@@ -82,7 +83,7 @@ static void print_text(const struct bundle *bundle, const struct check *check)
 		puts("a regression");
 	else
 		printf("%u classes\n", bundle->n_classes);
-	if (bundle->model.form == MODEL_LAYERS)
+	if (is_network)
 		printf("On any row, rounding moves an output by at most %.2g\n",
 		       bundle->scoring.error);
 

@@ -65,7 +65,7 @@ static void add_scoring(struct json_object *summary, const struct bundle *bundle
 	const struct scoring *scoring = &bundle->scoring;
 	struct span margin =
 		bundle->pipeline.registers[pipeline_decision(&bundle->pipeline)->inputs[0]];
-	double largest = (double)MAX(-margin.lo, margin.hi) * scoring->scale;
+	double largest = span_magnitude(margin) * scoring->scale;
 	static const char *const links[LINK_COUNT] = { "identity", "sigmoid",
 						       "softmax",  "exp",
 						       "step",	   "signed square",

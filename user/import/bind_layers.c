@@ -5,7 +5,6 @@
  */
 #include <math.h>
 
-#include "base/vector.h"
 #include "import/bind.h"
 #include "import/check.h"
 #include "lower/lower.h"
@@ -14,18 +13,7 @@
 #define NARROW_RELU_BITS 30
 #define TABLE_VALUE_BITS 22
 
-struct layer dense_layer_of(const struct model *linear)
-{
-	struct layer layer = dense_layer_new(linear->n_weighted, linear->n_outputs);
-
-	vector_add_scaled(layer.dense.weights, linear->weights, linear->gain,
-			  (size_t)layer.n_inputs * layer.n_outputs);
-	vector_add_scaled(layer.dense.bias, linear->bias, linear->gain, layer.n_outputs);
-	return layer;
-}
-
-/* The most that the margins can move for one unit of each input. No activation is steeper than 1.
- */
+/* The most that a unit of each input can move the margins. No activation is steeper than 1. */
 static double *find_leverage(const struct model *model)
 {
 	double *later = xcalloc(model->n_outputs, sizeof(*later));

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/vector.h"
+
 #define MAX_TERMS (1U << 20)
 #define MAX_TERM_DEPTH 16
 #define MAX_VALUES (1U << 27)
@@ -91,6 +93,16 @@ int draft_charge(struct draft *draft, size_t n_values)
 	return 0;
 }
 
+struct layer dense_layer_of(const struct model *linear)
+{
+	struct layer layer = dense_layer_new(linear->n_weighted, linear->n_outputs);
+
+	vector_add_scaled(layer.dense.weights, linear->weights, linear->gain,
+			  (size_t)layer.n_inputs * layer.n_outputs);
+	vector_add_scaled(layer.dense.bias, linear->bias, linear->gain, layer.n_outputs);
+	return layer;
+}
+
 struct copying {
 	struct draft *draft;
 	const struct tree_reader *reader;
@@ -140,9 +152,9 @@ static int copy_subtree(struct copying *copying, int64_t number, size_t to, unsi
 
 	uint32_t first = tree_split(&copying->tree, to, node.term, take(node.set));
 
-	return make_room(copying, 2)						 ?:
-		       copy_subtree(copying, node.children[0], first, depth + 1) ?:
-		       copy_subtree(copying, node.children[1], first + 1, depth + 1);
+	if (make_room(copying, 2) || copy_subtree(copying, node.children[0], first, depth + 1))
+		return -1;
+	return copy_subtree(copying, node.children[1], first + 1, depth + 1);
 }
 
 int draft_add_tree(struct draft *draft, const struct tree_reader *reader)

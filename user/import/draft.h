@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * A model in its own library's terms, which is all that an importer has to produce. Its trees
- * test sets of real values, held as float64 keys; bind.c turns those into the keys of a schema.
+ * test sets of real values, held as float64 keys; bind.h turns those into the keys of a schema.
  */
 #pragma once
 
@@ -57,8 +57,7 @@ struct draft {
 	struct model hidden;
 	/* The outputs are separate predictions, not rival classes. */
 	bool multi_target;
-	/* There is an output for each pair of classes, which above zero is a vote for the earlier.
-	 */
+	/* Each pair of classes has an output, which above zero is a vote for the earlier. */
 	bool pairwise;
 	/* Empty if the file names none. */
 	struct strings classes;

@@ -74,9 +74,10 @@ static int add_classes(struct bundle *bundle, const struct draft *draft,
 
 	if (draft->model.regression) {
 		bundle_add_class(bundle, "value");
-		return given->count ?
-			       fail("the model is a regression, so --classes has none to name") :
-			       0;
+		if (given->count)
+			return fail("the model is a regression, so --classes has none to name\n"
+				    "if its value is a logit, export it with the sigmoid");
+		return 0;
 	}
 	if (names->count && names->count != count)
 		return fail("the model has %u classes, and %s names %zu", count,
@@ -163,14 +164,14 @@ int import_model(struct bundle *bundle, const void *data, size_t len,
 
 	if (read_draft(&draft, data, len, options->rounds) || check_magnitudes(&draft.model) ||
 	    settle_targets(&draft, options) || add_classes(&made, &draft, &options->classes) ||
-	    bind_inputs(&draft, &options->names, &made.schema))
+	    bind_inputs(&draft, &options->names, &made.schema) || bind_model(&draft, &made.schema))
 		return -1;
-	if (bind_model(&draft, &made.schema))
-		return -1;
-	if (draft.pairwise)
-		bind_votes(&draft, &made.schema);
-	made.model = take(draft.model);
 	bundle_add_note(&made, "source", take(draft.origin));
+	if (draft.pairwise) {
+		bind_votes(&draft, &made.schema);
+		bundle_note_text(&made, VOTES_NOTE, "one against one");
+	}
+	made.model = take(draft.model);
 	*bundle = take(made);
 	return 0;
 }

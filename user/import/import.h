@@ -6,6 +6,8 @@
 
 #define MAX_SOURCE_BYTES (1UL << 30)
 #define ALL_ROUNDS UINT32_MAX
+/* A model with this note has layers only to count the votes of linear models. */
+#define VOTES_NOTE "votes"
 
 /* Zero or empty leaves each choice to the file. */
 struct import_options {

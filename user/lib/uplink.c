@@ -11,24 +11,24 @@
 #include "base/memory.h"
 #include "base/socket.h"
 
-#define MAX_BUNDLE_BYTES UINT16_MAX
-#define CHUNKS_PER_BUNDLE 32
-#define INBOX_BUNDLES 32
+#define MAX_BURST_BYTES UINT16_MAX
+#define CHUNKS_PER_BURST 32
+#define INBOX_BURSTS 32
 /* A packet may take a page. The kernel doubles this, which leaves room for repeats. */
 #define RECEIVE_BUFFER_BYTES (MAX_WINDOW * 8192)
 
-/* A bundle is one packet, or several of one size that GRO has joined. */
+/* A burst is one packet, or several of one size that GRO has joined. */
 struct inbox {
-	struct mmsghdr headers[INBOX_BUNDLES];
-	struct iovec vectors[INBOX_BUNDLES];
-	_Alignas(struct cmsghdr) uint8_t controls[INBOX_BUNDLES][CMSG_SPACE(sizeof(int))];
-	/* The odd size spreads the bundles' starts over the cache. */
-	uint8_t bundles[INBOX_BUNDLES][MAX_BUNDLE_BYTES + 1 + sizeof(struct chunk)];
+	struct mmsghdr headers[INBOX_BURSTS];
+	struct iovec vectors[INBOX_BURSTS];
+	_Alignas(struct cmsghdr) uint8_t controls[INBOX_BURSTS][CMSG_SPACE(sizeof(int))];
+	/* The odd size spreads the bursts' starts over the cache. */
+	uint8_t bursts[INBOX_BURSTS][MAX_BURST_BYTES + 1 + sizeof(struct chunk)];
 };
 
 static void offer(struct inbox *inbox, int i)
 {
-	inbox->vectors[i] = (struct iovec){ inbox->bundles[i], sizeof(inbox->bundles[i]) };
+	inbox->vectors[i] = (struct iovec){ inbox->bursts[i], sizeof(inbox->bursts[i]) };
 	inbox->headers[i].msg_hdr = (struct msghdr){ .msg_iov = &inbox->vectors[i],
 						     .msg_iovlen = 1,
 						     .msg_control = inbox->controls[i],
@@ -42,7 +42,7 @@ int uplink_open(struct uplink *uplink, const union endpoint *peer)
 	if (fd < 0)
 		return -1;
 	*uplink = (struct uplink){ fd, *peer, .inbox = xcalloc(1, sizeof(struct inbox)) };
-	for (int i = 0; i < INBOX_BUNDLES; i++)
+	for (int i = 0; i < INBOX_BURSTS; i++)
 		offer(uplink->inbox, i);
 	/* These only make it faster. */
 	uplink->segments = !socket_set(fd, SOL_UDP, UDP_SEGMENT, sizeof(struct chunk));
@@ -78,23 +78,23 @@ int uplink_send_parcels(struct uplink *uplink, const struct parcel *parcels, siz
 	static const int32_t zeros[CHUNK_VALUES];
 	struct iovec vectors[3 * MAX_WINDOW], *vector = vectors;
 	struct mmsghdr headers[MAX_WINDOW];
-	size_t per_bundle = uplink->segments ? CHUNKS_PER_BUNDLE : 1, n_bundles = 0;
+	size_t per_burst = uplink->segments ? CHUNKS_PER_BURST : 1, n_bursts = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		size_t len = parcels[i].count * sizeof(*zeros);
 
-		if (i % per_bundle == 0)
-			headers[n_bundles++] = (struct mmsghdr){ .msg_hdr.msg_iov = vector };
+		if (i % per_burst == 0)
+			headers[n_bursts++] = (struct mmsghdr){ .msg_hdr.msg_iov = vector };
 
-		struct msghdr *bundle = &headers[n_bundles - 1].msg_hdr;
+		struct msghdr *burst = &headers[n_bursts - 1].msg_hdr;
 
 		*vector++ = (struct iovec){ (void *)&parcels[i].head, sizeof(parcels[i].head) };
 		*vector++ = (struct iovec){ (void *)parcels[i].values, len };
 		if (len < sizeof(zeros))
 			*vector++ = (struct iovec){ (void *)zeros, sizeof(zeros) - len };
-		bundle->msg_iovlen = vector - bundle->msg_iov;
+		burst->msg_iovlen = vector - burst->msg_iov;
 	}
-	if (!count || sendmmsg(uplink->fd, headers, n_bundles, 0) >= 0)
+	if (!count || sendmmsg(uplink->fd, headers, n_bursts, 0) >= 0)
 		return 0;
 	if (errno == EMSGSIZE || errno == EINVAL)
 		return fail("cannot send %zu bytes in a packet: %m\nthe path needs an MTU of 1500",
@@ -103,16 +103,16 @@ int uplink_send_parcels(struct uplink *uplink, const struct parcel *parcels, siz
 	return 0;
 }
 
-static int handle_bundle(const struct mmsghdr *header, datagram_handler *handle, void *context)
+static int handle_burst(const struct mmsghdr *header, datagram_handler *handle, void *context)
 {
 	const struct cmsghdr *control = CMSG_FIRSTHDR(&header->msg_hdr);
-	const uint8_t *bundle = header->msg_hdr.msg_iov->iov_base;
+	const uint8_t *burst = header->msg_hdr.msg_iov->iov_base;
 	unsigned int size = header->msg_len;
 
 	if (control && control->cmsg_level == SOL_UDP && control->cmsg_type == UDP_GRO)
 		memcpy(&size, CMSG_DATA(control), sizeof(size));
 	for (unsigned int at = 0; at < header->msg_len; at += size)
-		if (handle(context, bundle + at, MIN(size, header->msg_len - at)))
+		if (handle(context, burst + at, MIN(size, header->msg_len - at)))
 			return -1;
 	return 0;
 }
@@ -126,13 +126,13 @@ int uplink_receive(struct uplink *uplink, uint64_t until, datagram_handler *hand
 	if (ppoll(&(struct pollfd){ uplink->fd, POLLIN }, 1, &patience, NULL) <= 0)
 		return 0;
 
-	int count = recvmmsg(uplink->fd, inbox->headers, INBOX_BUNDLES, MSG_DONTWAIT, NULL);
+	int count = recvmmsg(uplink->fd, inbox->headers, INBOX_BURSTS, MSG_DONTWAIT, NULL);
 
 	if (count < 0)
 		note_error(uplink);
 	for (int i = 0; i < count; i++) {
 		uplink->error = 0;
-		result = result ?: handle_bundle(&inbox->headers[i], handle, context);
+		result = result ?: handle_burst(&inbox->headers[i], handle, context);
 		offer(inbox, i);
 	}
 	return result;

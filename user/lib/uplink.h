@@ -29,6 +29,5 @@ void uplink_close(struct uplink *uplink);
 void uplink_send(struct uplink *uplink, const void *datagram, size_t len);
 int uplink_send_parcels(struct uplink *uplink, const struct parcel *parcels, size_t count);
 
-/* Handles what has come, or waits for it until kernel_now() is `until`. Fails if the handler does.
- */
+/* Handles what comes before kernel_now() is `until`. Fails if the handler does. */
 int uplink_receive(struct uplink *uplink, uint64_t until, datagram_handler *handle, void *context);

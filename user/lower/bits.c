@@ -29,6 +29,7 @@ long bits_lower(const struct model *model, const struct schema *schema, struct p
 			(struct alu_element){ .shift = bit % KEY_BITS, .bits = 1, NO_CLAMP };
 		forest.inputs[i] = pipeline->n_registers + i;
 	}
-	return alu.n_inputs && pipeline_add(pipeline, &alu) < 0 ? -1 :
-								  pipeline_add(pipeline, &forest);
+	if (alu.n_inputs && pipeline_add(pipeline, &alu) < 0)
+		return -1;
+	return pipeline_add(pipeline, &forest);
 }

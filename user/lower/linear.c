@@ -11,13 +11,6 @@
 /* Plain products are cheapest. They will do if they leave a sum this many good bits. */
 #define ENOUGH_BITS 38
 
-static double largest_key(const struct pipeline *pipeline, size_t input)
-{
-	struct span bounds = pipeline->registers[input];
-
-	return fmax(fabs((double)bounds.lo), fabs((double)bounds.hi));
-}
-
 /* Sums are multiplied by 2 to this power. */
 static int choose_exponent(const struct model *model, const struct pipeline *pipeline)
 {
@@ -28,7 +21,7 @@ static int choose_exponent(const struct model *model, const struct pipeline *pip
 
 		for (size_t i = 0; i < model->n_weighted; i++)
 			sum += fabs(model->weights[i * model->n_outputs + j]) *
-			       largest_key(pipeline, i);
+			       span_magnitude(pipeline->registers[i]);
 		largest = fmax(largest, sum);
 	}
 	return SUM_BITS - 1 - ilogb(fmin(largest, DBL_MAX));
@@ -41,7 +34,7 @@ static uint32_t choose_shift(const struct model *model, const struct pipeline *p
 	double keys = 1, heaviest = 1;
 
 	for (size_t i = 0; i < model->n_weighted; i++)
-		keys += largest_key(pipeline, i);
+		keys += span_magnitude(pipeline->registers[i]);
 	for (size_t i = 0; i < (size_t)model->n_weighted * model->n_outputs; i++)
 		heaviest = fmax(heaviest, ldexp(fabs(model->weights[i]), exponent));
 	if (ilogb(keys) < SUM_BITS - ENOUGH_BITS)
@@ -60,7 +53,7 @@ static double output_error(const struct model *model, const struct schema *schem
 		double weight = ldexp(model->weights[i * model->n_outputs + output], exponent);
 		double lost = fabs(remainder(weight, ldexp(1, -(int)shift)));
 
-		error += lost * largest_key(pipeline, i) + (shift && weight != 0);
+		error += lost * span_magnitude(pipeline->registers[i]) + (shift && weight != 0);
 		if (schema->inputs[i].encoding == ENCODING_FIXED)
 			error += fabs(weight) / 2;
 	}

@@ -45,7 +45,7 @@ static int match_scales(const struct model *model, const struct pipeline *pipeli
 
 		for (uint32_t i = 0; i < model->n_outputs; i++) {
 			struct span margin = pipeline->registers[part->first + i];
-			double largest = (double)MAX(MAX(-margin.lo, margin.hi), 1);
+			double largest = fmax(span_magnitude(margin), 1);
 
 			if (factor * largest > (double)MAX_MAGNITUDE / 4)
 				return fail("the model's parts differ too much in precision");

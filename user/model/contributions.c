@@ -54,7 +54,7 @@ static const struct model *forest_of(const struct model *model)
 struct contributions contributions_new(const struct model *model, size_t n_inputs)
 {
 	const struct model *forest = forest_of(model);
-	struct contributions new = {
+	struct contributions made = {
 		.model = model,
 		.n_inputs = n_inputs,
 		.base = xcalloc(model->n_outputs, sizeof(double)),
@@ -63,17 +63,17 @@ struct contributions contributions_new(const struct model *model, size_t n_input
 	};
 
 	for (uint32_t i = 0; i < model->n_outputs; i++)
-		new.base[i] = model->gain * model->bias[i];
+		made.base[i] = model->gain * model->bias[i];
 	for (uint32_t i = 0; i < forest->n_trees; i++) {
 		const struct tree *tree = &forest->trees[i].tree;
 
-		new.expected[i] = expected_values(&forest->trees[i]);
+		made.expected[i] = expected_values(&forest->trees[i]);
 		for (uint32_t j = 0; j < tree->n_outputs; j++)
-			new.base[tree->first_output + j] += model->gain *new.expected[i][j];
+			made.base[tree->first_output + j] += model->gain * made.expected[i][j];
 	}
 	if (model->n_layers || forest->inner || model->parts)
-		find_usual(&new);
-	return new;
+		find_usual(&made);
+	return made;
 }
 
 static void follow_path(struct contributions *contributions, uint32_t index, const int64_t *keys,

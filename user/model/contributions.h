@@ -14,8 +14,7 @@ struct contributions {
 	size_t n_inputs;
 	/* For each output, the margin expected before any input is looked at. */
 	double *base;
-	/* Of the last row: shares[output * n_inputs + input]. With `base` they sum to the margin.
-	 */
+	/* The last row's, at [output * n_inputs + input]. With `base` they sum to the margin. */
 	double *shares;
 
 	/* For each tree, the expected values at each node. */

@@ -80,7 +80,9 @@ size_t layers_count_values(const struct model *model)
 	return count;
 }
 
-void layers_apply(const struct model *model, const int64_t *keys, size_t stride, double *values)
+/* Fills in all of those values. */
+static void layers_apply(const struct model *model, const int64_t *keys, size_t stride,
+			 double *values)
 {
 	for (size_t i = 0; i < model->layers->n_inputs; i++)
 		values[i] = (double)keys[i * stride];

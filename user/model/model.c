@@ -71,7 +71,7 @@ int model_check(const struct model *model, size_t n_inputs)
 	if (n_inputs > MAX_INPUTS)
 		return fail("the model has %zu features; the limit is %d", n_inputs, MAX_INPUTS);
 	if (!isnormal(model->gain) || model->gain < 0)
-		return fail("the model holds a value that is not finite");
+		return fail("the model's margins are multiplied by %g", model->gain);
 	if (require_finite(model->bias, model->n_outputs) ||
 	    require_finite(model->offsets, model->n_outputs))
 		return -1;
@@ -111,14 +111,15 @@ static double softplus(double x)
 
 double link_score(enum link link, const double *margins, uint32_t n_margins, uint32_t class)
 {
-	double margin = margins[n_margins > 2 ? class : n_margins - 1], sum = 0;
+	uint32_t own = n_margins > 2 ? class : n_margins - 1;
+	double margin = margins[own], sum = 0;
 
 	switch (link) {
 	case LINK_SIGMOID:
 		return 1 / (1 + exp(-margin));
 	case LINK_SOFTMAX:
 		for (uint32_t i = 0; i < n_margins; i++)
-			sum += exp(margins[i] - margin);
+			sum += i == own ? 1 : exp(margins[i] - margin);
 		return 1 / sum;
 	case LINK_EXP:
 		return exp(margin);

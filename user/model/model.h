@@ -37,8 +37,7 @@ struct model_tree {
 	struct tree tree;
 	/* tree.n_outputs values for each node; only the leaves' are used. */
 	double *values;
-	/* For each node, how much training weight reached it; only the leaves' are used. May be
-	 * NULL. */
+	/* The training weight that reached each node, or NULL. Only the leaves' are used. */
 	double *cover;
 };
 
@@ -113,8 +112,6 @@ uint32_t switched_part(const struct model *model, int64_t key);
 
 /* How many reals a model of layers works on: its inputs, and the outputs of every layer. */
 size_t layers_count_values(const struct model *model);
-/* Fills in all of them. The last n_outputs are the margins, before the bias and the gain. */
-void layers_apply(const struct model *model, const int64_t *keys, size_t stride, double *values);
 
 /*
  * What the source library would print: the probability of class 1 where there are two classes,

@@ -74,10 +74,9 @@ void pipeline_free(struct pipeline *pipeline)
 
 const struct stage *pipeline_writer(const struct pipeline *pipeline, uint32_t reg)
 {
-	for (uint32_t i = pipeline->n_stages; i--;)
-		if (pipeline->stages[i].first_output <= reg)
-			return &pipeline->stages[i];
-	return NULL;
+	size_t after = bisect(pipeline->n_stages, i, pipeline->stages[i].first_output <= reg);
+
+	return after ? &pipeline->stages[after - 1] : NULL;
 }
 
 void pipeline_write(const struct pipeline *pipeline, struct buffer *out)

@@ -13,7 +13,7 @@
 #define MAX_CODES (1U << 20)
 #define MAX_CLASSES 1024
 
-/* These numbers are stored. docs/format.md reserves the gaps for the other kinds of stage. */
+/* These numbers are stored. */
 enum stage_kind {
 	STAGE_RANGE = 1,
 	STAGE_FOREST = 2,
@@ -88,8 +88,7 @@ struct alu_element {
 	int64_t addend;
 	/* To the right, by less than 64, which rounds down. */
 	uint32_t shift;
-	/* Unless 0, only so many low bits of the two's complement are kept, as an unsigned value.
-	 */
+	/* Unless 0, only so many low bits of the two's complement are kept, unsigned. */
 	uint32_t bits;
 	struct span clamp;
 };

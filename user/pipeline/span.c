@@ -62,6 +62,11 @@ void spans_free(struct spans *spans)
 	*spans = (struct spans){};
 }
 
+double span_magnitude(struct span span)
+{
+	return MAX(-(double)span.lo, (double)span.hi);
+}
+
 unsigned int span_bits(struct span span)
 {
 	if (span.lo >= 0)

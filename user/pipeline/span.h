@@ -47,5 +47,7 @@ static inline uint64_t span_extent(struct span span)
 	return (uint64_t)span.hi - (uint64_t)span.lo;
 }
 
+/* How far from zero a value can be. */
+double span_magnitude(struct span span);
 /* The width of the narrowest integer that holds the span: signed only if `lo` is negative. */
 unsigned int span_bits(struct span span);

@@ -108,19 +108,15 @@ static struct strings list_members(const struct input *input, const struct spans
 	return members;
 }
 
-static bool is_one_key(const struct spans *keys)
-{
-	return keys->count == 1 && keys->items[0].lo == keys->items[0].hi;
-}
-
 /* `in` and `out` share out the keys of `all`, and each has some. */
 static char *set_words(const struct input *input, const char *name, const struct spans *in,
 		       const struct spans *out, struct span all)
 {
-	if (is_one_key(in) || is_one_key(out)) {
-		autofree char *value = words_value(input, (is_one_key(in) ? in : out)->items[0].lo);
+	if (spans_single(in) || spans_single(out)) {
+		autofree char *value =
+			words_value(input, (spans_single(in) ? in : out)->items[0].lo);
 
-		return xasprintf("%s %s %s", name, is_one_key(in) ? "=" : "!=", value);
+		return xasprintf("%s %s %s", name, spans_single(in) ? "=" : "!=", value);
 	}
 	if (in->count == 1 && input->encoding != ENCODING_CATEGORY)
 		return span_words(input, name, in->items[0], all);

@@ -169,10 +169,10 @@ static int read_file(struct draft *draft, const uint8_t *data, size_t len, uint3
 	/* Without what comes last, categories would be taken for their codes. */
 	if (block_find(tail, "parameters:") && !block_find(tail, "end of parameters"))
 		return fail("the file is cut short before the end of its parameters");
-	return read_columns(draft, header)			     ?:
-		       read_objective(draft, header)		     ?:
-		       read_trees(draft, header, tail.start, rounds) ?:
-		       read_pandas_categories(draft, header, tail);
+	if (read_columns(draft, header) || read_objective(draft, header) ||
+	    read_trees(draft, header, tail.start, rounds))
+		return -1;
+	return read_pandas_categories(draft, header, tail);
 }
 
 const struct importer lightgbm_importer = { "LightGBM", recognises, read_file };

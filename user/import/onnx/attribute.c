@@ -113,3 +113,10 @@ int attribute_option(const struct step *step, const char *name, const char *cons
 			return i;
 	return fail("%s %lld is not supported", name, (long long)found->i);
 }
+
+bool is_along_a_row(const struct step *step, int default_axis)
+{
+	double axis = attribute_number(step, "axis", default_axis);
+
+	return axis == 1 || axis == -1;
+}

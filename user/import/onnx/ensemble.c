@@ -98,9 +98,9 @@ static int read_lists(struct ensemble *ensemble, const struct step *step, size_t
 	if (ensemble->true_is_leaf.count != count || ensemble->false_is_leaf.count != count ||
 	    ensemble->outputs.count != ensemble->values.count)
 		return fail("its lists differ in length");
-	return check_outputs(ensemble->outputs, n_outputs) ?:
-		       check_modes(ensemble)		   ?:
-		       branches_read(&ensemble->branches, step, "nodes_splits", count);
+	if (check_outputs(ensemble->outputs, n_outputs) || check_modes(ensemble))
+		return -1;
+	return branches_read(&ensemble->branches, step, "nodes_splits", count);
 }
 
 int run_tree_ensemble(const struct step *step)

@@ -67,9 +67,10 @@ int run_scaler(const struct step *step)
 {
 	struct tensor features = step->in;
 
-	return apply(step, &features, TERM_ADD, attribute_numbers(step, "offset"), -1)		  ?:
-		       apply(step, &features, TERM_MULTIPLY, attribute_numbers(step, "scale"), 1) ?:
-		       output_narrowed(step, features);
+	if (apply(step, &features, TERM_ADD, attribute_numbers(step, "offset"), -1) ||
+	    apply(step, &features, TERM_MULTIPLY, attribute_numbers(step, "scale"), 1))
+		return -1;
+	return output_narrowed(step, features);
 }
 
 int run_imputer(const struct step *step)
@@ -115,7 +116,7 @@ int run_concat(const struct step *step)
 {
 	size_t count = 0;
 
-	if (fabs(attribute_number(step, "axis", 1)) != 1)
+	if (!is_along_a_row(step, 1))
 		return fail("it joins rows, not columns");
 	for (size_t i = 0; i < step->node->n_input; i++) {
 		count += step_input(step, i).n_terms;

@@ -84,6 +84,9 @@ int attribute_choice(const char *name, ProtobufCBinaryData text, const char *con
 /* Likewise for an attribute that is one string, or a number that is the index. Absent is 0. */
 int attribute_option(const struct step *step, const char *name, const char *const *choices);
 
+/* Whether the operator's axis, which has this default, is the one that runs along a row. */
+bool is_along_a_row(const struct step *step, int default_axis);
+
 /* Whether a number from the file is one of 0 to count - 1. */
 static inline bool is_index(double number, size_t count)
 {

@@ -40,13 +40,6 @@ static bool second_is_scores(const struct step *step)
 	return second.meaning == MEANS_SCORES && second.revision == step->graph->revision;
 }
 
-static bool is_along_a_row(const struct step *step)
-{
-	double axis = attribute_number(step, "axis", 0);
-
-	return axis == 1 || axis == -1;
-}
-
 int subtract_scores(const struct step *step)
 {
 	struct array whole = step->in.numbers;
@@ -64,7 +57,7 @@ int subtract_scores(const struct step *step)
 /* The one margin stands for both. */
 int join_scores(const struct step *step)
 {
-	if (step->node->n_input != 2 || !second_is_scores(step) || !is_along_a_row(step))
+	if (step->node->n_input != 2 || !second_is_scores(step) || !is_along_a_row(step, 0))
 		return fail("it can only put one score beside its opposite");
 	step->graph->draft->model.regression = false;
 	step->graph->paired = true;
@@ -76,7 +69,7 @@ int run_argmax(const struct step *step)
 {
 	struct draft *draft = step->graph->draft;
 
-	if (!is_along_a_row(step) || attribute_number(step, "select_last_index", 0) != 0 ||
+	if (!is_along_a_row(step, 0) || attribute_number(step, "select_last_index", 0) != 0 ||
 	    (draft->model.n_outputs == 1 && !step->graph->paired))
 		return fail("it must pick the first of a row's largest scores");
 	draft->model.regression = draft->multi_target = false;

@@ -101,7 +101,9 @@ int run_product(const struct step *step)
 	if (attribute_number(step, "transA", 0) != 0 || attribute_number(step, "alpha", 1) != 1 ||
 	    attribute_number(step, "beta", 1) != 1)
 		return fail("transA, alpha and beta are not supported");
-	if ((!first && hide_scores(step)) ||
+	if (n_outputs > MAX_CLASSES)
+		return fail("a layer has %zu units; the limit is %d", n_outputs, MAX_CLASSES);
+	if (draft_charge(draft, weights.count) || (!first && hide_scores(step)) ||
 	    draft_start_model(draft, MODEL_LINEAR, (int64_t)n_outputs, LINK_IDENTITY))
 		return -1;
 

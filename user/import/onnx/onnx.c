@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* ONNX-ML: one tree ensemble, linear model or network, with steps before it and after it. */
-#include <math.h>
-
 #include "import/onnx/graph.h"
 
-/* Nodes, edges, inputs, outputs and constants. A classical model has a few for each feature. */
+/* Constants, and the inputs and outputs of the graph and its nodes: a few for each feature. */
 #define MAX_GRAPH_PARTS 16384
 /* How much memory unpacking may ask for in all, for each byte of the file and at the most. */
 #define MAX_EXPANSION 64
@@ -133,8 +131,7 @@ static int reshape_features(const struct step *step)
 
 static int flatten(const struct step *step)
 {
-	return fabs(attribute_number(step, "axis", 1)) == 1 ? pass_on(step) :
-							      fail("it changes what a row is");
+	return is_along_a_row(step, 1) ? pass_on(step) : fail("it changes what a row is");
 }
 
 static const struct known *find_operator(const Onnx__NodeProto *node, unsigned int meanings)
@@ -248,11 +245,11 @@ static int add_input(struct graph *graph, const Onnx__GraphProto *proto,
 
 static int run_graph(struct graph *graph, const Onnx__GraphProto *proto)
 {
-	size_t n_parts = proto->n_node + proto->n_input + proto->n_output + proto->n_initializer;
+	size_t n_parts = proto->n_input + proto->n_output + proto->n_initializer;
 	bool gives_result = false;
 
 	for (size_t i = 0; i < proto->n_node; i++)
-		n_parts += proto->node[i]->n_input;
+		n_parts += proto->node[i]->n_input + MAX(proto->node[i]->n_output, 1);
 	if (n_parts > MAX_GRAPH_PARTS)
 		return fail("the graph has more than the limit of %d parts", MAX_GRAPH_PARTS);
 	for (size_t i = 0; i < proto->n_node; i++) {

@@ -115,8 +115,7 @@ int run_link(const struct step *step)
 		link = LINK_SIGMOID;
 		draft->model.gain *= 2;
 	}
-	if (link == LINK_SOFTMAX &&
-	    (draft->model.n_outputs == 1 || attribute_number(step, "axis", 1) == 0))
+	if (link == LINK_SOFTMAX && (draft->model.n_outputs == 1 || !is_along_a_row(step, 1)))
 		return fail("it must be taken over the outputs of one row");
 	set_link(draft, link);
 	step_output_scores(step, 0);

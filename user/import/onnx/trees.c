@@ -6,9 +6,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "import/onnx/branch.h"
-
 #include "base/bisect.h"
+#include "import/onnx/branch.h"
 
 #define MODE_LEAF (MODE_NEQ + 1)
 
@@ -249,10 +248,14 @@ static int read_lists(struct ensemble *ensemble, const struct step *step, const 
 	};
 	if (!ensemble->modes || ensemble->values.count != ensemble->outputs.count)
 		return fail("it lacks some of its lists");
-	return check_outputs(ensemble->outputs, n_outputs) ?:
-		       branches_read(&ensemble->branches, step, "nodes_values", ensemble->modes->n_strings) ?:
-		       read_directory(&ensemble->nodes, step, "nodes", ensemble->modes->n_strings) ?:
-		       read_directory(&ensemble->weights, step, prefix, ensemble->outputs.count);
+
+	size_t n_nodes = ensemble->modes->n_strings;
+
+	if (check_outputs(ensemble->outputs, n_outputs) ||
+	    branches_read(&ensemble->branches, step, "nodes_values", n_nodes) ||
+	    read_directory(&ensemble->nodes, step, "nodes", n_nodes))
+		return -1;
+	return read_directory(&ensemble->weights, step, prefix, ensemble->outputs.count);
 }
 
 int run_tree_classifier(const struct step *step)

@@ -16,13 +16,6 @@ static double unit_weight(const struct layer *layer, const struct lowering *lowe
 	       lowering->inputs[input].step;
 }
 
-static double largest_input(const struct lowering *lowering, size_t input)
-{
-	struct span bounds = wire_bounds(lowering, input);
-
-	return fmax(fabs((double)bounds.lo), fabs((double)bounds.hi));
-}
-
 /* From the least to the most that an output can be, with zero between. Rounded unless step is 0. */
 static double output_extent(const struct layer *layer, const struct lowering *lowering,
 			    size_t output, double step)
@@ -87,6 +80,7 @@ static void add_input(struct stage *stage, const struct layer *layer,
 {
 	int64_t *weights = &stage->dense.weights[(size_t)stage->n_inputs * layer->n_outputs];
 	const struct wire *wire = &lowering->inputs[input];
+	double largest = span_magnitude(wire_bounds(lowering, input));
 	int64_t any = 0;
 
 	for (size_t j = 0; j < layer->n_outputs; j++) {
@@ -95,10 +89,9 @@ static void add_input(struct stage *stage, const struct layer *layer,
 		double unit = ldexp(output->step, -(int)stage->dense.shift);
 
 		any |= weights[j] = steps_in(weight, unit);
-		output->error +=
-			fabs(weight) * wire->error / wire->step +
-			fabs((double)weights[j] * unit - weight) * largest_input(lowering, input) +
-			(stage->dense.shift && weights[j] ? output->step : 0);
+		output->error += fabs(weight) * wire->error / wire->step +
+				 fabs((double)weights[j] * unit - weight) * largest +
+				 (stage->dense.shift && weights[j] ? output->step : 0);
 	}
 	if (any)
 		*append(stage->inputs, stage->n_inputs) = wire->reg;

@@ -74,9 +74,10 @@ struct layer quadratic_layer_fold(const struct layer *tables, const struct layer
 
 static int quadratic_check(const struct layer *layer)
 {
-	return require_finite(layer->quadratic.squares, count_weights(layer))	      ?:
-		       require_finite(layer->quadratic.weights, count_weights(layer)) ?:
-		       require_finite(layer->quadratic.bias, layer->n_outputs);
+	if (require_finite(layer->quadratic.squares, count_weights(layer)) ||
+	    require_finite(layer->quadratic.weights, count_weights(layer)))
+		return -1;
+	return require_finite(layer->quadratic.bias, layer->n_outputs);
 }
 
 static void quadratic_write(const struct layer *layer, struct buffer *out)
