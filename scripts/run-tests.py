@@ -245,6 +245,8 @@ def main() -> int:
     words = parser.parse_args().tests
     os.chdir(ROOT)
     os.environ.setdefault("XDPML", str(BUILD / "xdpml"))
+    # The pool fills the cores, and the idle threads of NumPy and XGBoost would spin on them.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     os.environ["CMOCKA_MESSAGE_OUTPUT"] = "TAP"
 
     totals: Counter[str] = Counter()

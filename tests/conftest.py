@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Fixtures for tests/cli and tests/reference. tests/support/packets.py writes captures."""
+"""Fixtures for tests/cli and tests/reference. tests/support has the code that they share."""
 
 import csv
 import io
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
+from host import IS_ROOT, ROOT
 
 
 class Xdpml:
@@ -40,6 +40,12 @@ class Xdpml:
     def rows(self, *words, **options):
         """The CSV that a command prints, as dictionaries."""
         return list(csv.DictReader(io.StringIO(self(*words, **options).stdout, newline="")))
+
+    def predictions(self, *words):
+        """The rows of `predict --margins`. For root, the kernel must give the very same."""
+        rows = self.rows("predict", "--margins", *words)
+        assert not IS_ROOT or self.rows("predict", "--margins", "--kernel", *words) == rows
+        return rows
 
     @cached_property
     def options(self):
@@ -69,6 +75,16 @@ def xdpml_lab():
     lab = Xdpml()
     lab.path = lab.path.with_name("xdpml-lab")
     return lab
+
+
+@pytest.fixture
+def model(tmp_path):
+    return tmp_path / "model.bin"
+
+
+@pytest.fixture
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,8 @@ import subprocess
 
 import pytest
 
-from packets import UDP, ethernet, ipv4, ipv6, udp, write_pcap
+from packets import UDP, ethernet, ipv4, ipv6, nflog, udp, write_pcap
+from pcapng import Section
 
 V4, V6 = ipv4(UDP, udp(b"hi", sport=4)), ipv6(UDP, udp(b"hi", sport=6))
 ARP = ethernet(bytes(28), ethertype=0x0806)
@@ -24,32 +25,6 @@ def ports(xdpml, *words, **options):
 def numbered(count, size=0):
     noise = random.Random(1).randbytes
     return [ethernet(ipv4(UDP, udp(noise(size), sport=port))) for port in range(count)]
-
-
-class Section:
-    """Writes pcapng in one byte order."""
-
-    def __init__(self, order="<"):
-        self.order, self.bytes = order, b""
-        self.block(0x0A0D0D0A, "IHHq", 0x1A2B3C4D, 1, 0, -1)
-
-    def block(self, kind, layout, *fields, tail=b""):
-        body = struct.pack(self.order + layout, *fields) + tail + bytes(-len(tail) % 4)
-        size = struct.pack(self.order + "I", len(body) + 12)
-        self.bytes += struct.pack(self.order + "I", kind) + size + body + size
-        return self
-
-    def interface(self, link_type=1, snap=0, resolution=6, offset=0):
-        return self.block(1, "HxxIHHBxxxHHq4x", link_type, snap, 9, 1, resolution, 14, 8, offset)
-
-    def packet(self, frame, interface=0, ticks=0):
-        times = divmod(ticks, 1 << 32)
-        return self.block(6, "5I", interface, *times, len(frame), len(frame), tail=frame)
-
-
-def nflog(family, packet):
-    prefix = struct.pack("<HH5sxxx", 9, 10, b"drop")
-    return bytes([family, 0, 0, 0]) + prefix + struct.pack("<HH", len(packet) + 4, 9) + packet
 
 
 @pytest.mark.parametrize(

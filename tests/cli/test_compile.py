@@ -11,48 +11,10 @@ import subprocess
 import pytest
 
 from packets import UDP, ethernet, ipv4, udp, write_pcap
+from sources import LIGHTGBM, field, varint, xgboost
 
-LIGHTGBM = """tree
-version=v4
-num_tree_per_iteration=1
-max_feature_idx=1
-objective=binary sigmoid:1
-feature_names=Column_0 Column_1
-feature_infos=[20:1500] [1:17]
-
-Tree=0
-num_leaves=3
-split_feature=0 1
-threshold=100.5 6.5
-decision_type=2 2
-left_child=-1 -2
-right_child=1 -3
-leaf_value=-2 1 3
-
-end of trees
-"""
 TABLE = "100,17\n101,6\n101,7\n"
 MARGINS = [-2, 1, 3]
-
-
-def xgboost(objective="binary:logistic", names=(), width=2, tree=None, **attributes):
-    """The same model as version 1 saved it, with a deleted node."""
-    tree = {
-        "left_children": [2, -1, -1, 4, -1, -1],
-        "right_children": [3, -1, -1, 5, -1, -1],
-        "split_indices": [0, 2**31 - 1, 0, 1, 0, 0],
-        "split_conditions": [101, math.nan, -2, 7, 1, 3],
-        "default_left": [True, True, False, False, False, False],
-        **(tree or {}),
-    }
-    learner = {
-        "attributes": attributes,
-        "feature_names": names,
-        "gradient_booster": {"name": "gbtree", "model": {"trees": [tree], "tree_info": [0]}},
-        "learner_model_param": {"base_score": "5E-1", "num_class": "0", "num_feature": str(width)},
-        "objective": {"name": objective},
-    }
-    return json.dumps({"learner": learner, "version": [1, 0, 2]})
 
 
 def ubjson(value):
@@ -65,14 +27,6 @@ def ubjson(value):
     return b"D" + struct.pack("!d", value)
 
 
-def varint(number):
-    return bytes([number & 127 | 128]) + varint(number >> 7) if number > 127 else bytes([number])
-
-
-def field(number, content):
-    return varint(number << 3 | 2) + varint(len(content)) + content
-
-
 def chain(depth):
     """A tree in which every split has a leaf for its left child."""
     nodes = range(2 * depth + 1)
@@ -83,11 +37,6 @@ def chain(depth):
         "split_conditions": list(nodes),
         "default_left": [0 for _ in nodes],
     }
-
-
-@pytest.fixture
-def model(tmp_path):
-    return tmp_path / "model.bin"
 
 
 def scores(xdpml, model, table=TABLE):

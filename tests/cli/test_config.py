@@ -4,11 +4,11 @@
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+from host import ROOT, STARTER, require
+
 CLEAN = """\
 [eth0]
 model = ddos.bin
@@ -22,7 +22,7 @@ guard-above = 50k
 
 @pytest.fixture
 def config(tmp_path):
-    shutil.copy(ROOT / "models/ddos.bin", tmp_path)
+    shutil.copy(STARTER, tmp_path)
     (tmp_path / "list.txt").write_text("198.51.100.0/24\nsport:123\nsport:123\n")
     return tmp_path / "xdpml.conf"
 
@@ -117,7 +117,7 @@ def test_the_manual_has_every_key_and_a_valid_example(xdpml, config):
     assert xdpml.json("run", config, "--check")["eth0"]["allow"] == 2
 
 
-@pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool")
 def test_alert_rules():
+    require("promtool")
     subprocess.run(["promtool", "check", "rules", ROOT / "packaging/alerts.yaml"], check=True)
     subprocess.run(["promtool", "test", "rules", ROOT / "tests/cli/alerts_test.yaml"], check=True)

@@ -2,13 +2,13 @@
 """The families that are a table for each feature: svm, bayes, kmeans, som and pca."""
 
 import math
-import os
 import random
 
 import pytest
 
 from packets import write_pcap
 from scenes import customers, ntp_flood, queries, syn_flood
+from tables import write_table
 
 CLASSIFIERS = [
     "svm --kernel linear",
@@ -23,11 +23,6 @@ DETECTORS = ["kmeans --clusters 4", "som --grid 2,3", "pca"]
 CORNERS = {"benign": (0, 0), "left": (-8, 6), "right": (8, 6), "below": (0, -9)}
 
 
-def write(path, header, rows):
-    path.write_text("".join(",".join(map(str, row)) + "\n" for row in [header, *rows]))
-    return path
-
-
 def blobs(path, count, seed):
     """Four classes apart in x and y, with a category, gaps, a constant and a heavy tail."""
     chance = random.Random(seed)
@@ -38,12 +33,7 @@ def blobs(path, count, seed):
         return [x, y, "udp" if kind == "left" else "tcp", gappy, 7, round(4**y, 9), kind]
 
     header = ["x", "y", "proto", "gappy", "constant", "bytes", "kind"]
-    return write(path, header, [row(chance.choice([*CORNERS])) for _ in range(count)])
-
-
-@pytest.fixture
-def model(tmp_path):
-    return tmp_path / "model.bin"
+    return write_table(path, header, [row(chance.choice([*CORNERS])) for _ in range(count)])
 
 
 @pytest.fixture
@@ -52,14 +42,6 @@ def train(xdpml, model):
         return run("train", "--model", *kind.split(), *words, "-o", model, **options)
 
     return call
-
-
-def predict(xdpml, model, *files):
-    """The rows that the CPU gives, once the kernel has given the same integers."""
-    if not os.geteuid():
-        words = ("predict", "--margins", model, *files)
-        assert xdpml(*words, "--kernel").stdout == xdpml(*words).stdout
-    return xdpml.rows("predict", model, *files)
 
 
 def stages(xdpml, model):
@@ -77,7 +59,7 @@ def test_classes_from_a_table(xdpml, train, model, tmp_path, kind, two_classes):
 
     unseen = blobs(tmp_path / "b.csv", 300, 2)
     assert xdpml.json("eval", model, "--table", unseen)["accuracy"] > 0.98
-    assert all(math.isfinite(float(row["score"])) for row in predict(xdpml, model, unseen))
+    assert all(math.isfinite(float(row["score"])) for row in xdpml.predictions(model, unseen))
 
     first = model.read_bytes()
     train(kind, *words, "--threads", 3)
@@ -88,7 +70,7 @@ def test_only_a_kernel_finds_a_ring(train, tmp_path):
     chance = random.Random(1)
     points = [(chance.uniform(-1, 1), chance.uniform(-1, 1)) for _ in range(1500)]
     rows = [[x, y, math.hypot(x, y) < 0.8] for x, y in points]
-    words = ("--table", write(tmp_path / "ring.csv", ["x", "y", "in"], rows), "--label", "in")
+    words = ("--table", write_table(tmp_path / "ring.csv", ["x", "y", "in"], rows), "--label", "in")
     assert train("svm", *words)["held_out"]["tables"]["accuracy"] < 0.7
     assert train("svm --kernel rbf", *words)["held_out"]["tables"]["accuracy"] > 0.97
 
@@ -96,14 +78,14 @@ def test_only_a_kernel_finds_a_ring(train, tmp_path):
 @pytest.mark.parametrize("name", ["x", "tcp.window"])
 def test_gaussian_bayes_gives_the_textbook_probability(xdpml, train, model, tmp_path, name):
     rows = [[x, "a"] for x in (0, 40, 80)] * 2 + [[x, "b"] for x in (55, 155, 255)]
-    table = write(tmp_path / "a.csv", [name, "kind"], rows)
+    table = write_table(tmp_path / "a.csv", [name, "kind"], rows)
     train("bayes --likelihood gaussian --smoothing 1e-9", "--table", table, "--label", "kind")
 
     def weight(prior, mean, variance, x):
         return prior * math.exp(-((x - mean) ** 2) / 2 / variance) / math.sqrt(variance)
 
     asked = [20, 90, 110]
-    got = predict(xdpml, model, write(tmp_path / "b.csv", [name], [[x] for x in asked]))
+    got = xdpml.predictions(model, write_table(tmp_path / "b.csv", [name], [[x] for x in asked]))
     for x, row in zip(asked, got, strict=True):
         a, b = weight(2, 40, 3200 / 3, x), weight(1, 155, 20000 / 3, x)
         assert float(row["score"]) == pytest.approx(b / (a + b), abs=1e-3)
@@ -115,10 +97,10 @@ def test_anomalies_from_a_table_without_labels(xdpml, train, model, tmp_path, ki
         chance = random.Random(name)
         xs = [chance.choice([-1, 1]) * chance.uniform(3, 5) for _ in range(count)]
         rows = [[x, slope * x + chance.gauss(0, 0.1)] for x in xs]
-        return write(tmp_path / name, ["x", "y"], rows)
+        return write_table(tmp_path / name, ["x", "y"], rows)
 
     def flagged(table):
-        rows = predict(xdpml, model, table)
+        rows = xdpml.predictions(model, table)
         return sum(row["class"] != "benign" for row in rows) / len(rows)
 
     # Each value of the strange rows is ordinary by itself.
@@ -143,7 +125,9 @@ def captures(tmp_path_factory):
 def test_defaults_on_captures_spare_benign_packets(xdpml, train, model, captures, kind):
     train(kind, "--benign", captures["benign"], "--attack", captures["attack"], "--allow-mixed")
     assert xdpml.json("inspect", model)["notes"]["max fpr"].startswith("0.1")
-    classes = [row["class"] for row in predict(xdpml, model, captures["later"], captures["attack"])]
+    classes = [
+        row["class"] for row in xdpml.predictions(model, captures["later"], captures["attack"])
+    ]
     assert classes[:1000].count("attack") <= 3
     # The SYNs differ from the customers' in their window alone, which the coarser models miss.
     assert classes[1400:].count("attack") == 400
@@ -160,13 +144,18 @@ def test_principal_components_feed_another_model(xdpml, train, model, tmp_path, 
 
     unseen = blobs(tmp_path / "b.csv", 300, 2)
     assert xdpml.json("eval", model, "--table", unseen)["accuracy"] > 0.97
-    assert len(predict(xdpml, model, unseen)) == 300
+    assert len(xdpml.predictions(model, unseen)) == 300
 
 
 @pytest.mark.parametrize("kind", [*CLASSIFIERS, "kmeans --clusters 200", "tree --pca 9"])
 def test_degenerate_tables(xdpml, train, model, tmp_path, kind):
     def words(*rows):
-        return "--table", write(tmp_path / "a.csv", ["x", "y", "kind"], rows), "--label", "kind"
+        return (
+            "--table",
+            write_table(tmp_path / "a.csv", ["x", "y", "kind"], rows),
+            "--label",
+            "kind",
+        )
 
     assert "no rows" in train(kind, *words(), run=xdpml.error)
     assert "two classes" in train(kind, *words([1, 2, "a"], [3, 4, "a"]), run=xdpml.error)
@@ -178,7 +167,7 @@ def test_degenerate_tables(xdpml, train, model, tmp_path, kind):
         [["-3e38", "", "a"], ["3e38", "inf", "b"], ["", "-inf", "c"]],
     ):
         train(kind, *words(*rows), "--holdout", 0)
-        got = predict(xdpml, model, tmp_path / "a.csv")
+        got = xdpml.predictions(model, tmp_path / "a.csv")
         assert [row["class"] for row in got] == [row[-1] for row in rows]
         assert all(math.isfinite(float(row["score"])) for row in got)
 
@@ -187,17 +176,17 @@ def test_pca_flags_rows_far_along_its_components(xdpml, train, model, tmp_path):
     chance = random.Random(1)
     sizes = [chance.gauss(50, 5) for _ in range(500)]
     rows = [[size + chance.gauss(0, 1) for _ in "xyz"] for size in sizes]
-    train("pca", "--table", write(tmp_path / "a.csv", [*"xyz"], rows), "--max-fpr", "1%")
-    asked = write(tmp_path / "b.csv", [*"xyz"], [[size] * 3 for size in (25, 50, 75)])
-    got = predict(xdpml, model, asked)
+    train("pca", "--table", write_table(tmp_path / "a.csv", [*"xyz"], rows), "--max-fpr", "1%")
+    asked = write_table(tmp_path / "b.csv", [*"xyz"], [[size] * 3 for size in (25, 50, 75)])
+    got = xdpml.predictions(model, asked)
     assert [row["class"] == "benign" for row in got] == [False, True, False]
 
 
 @pytest.mark.parametrize("kind", DETECTORS)
 @pytest.mark.parametrize("rows", [[[1, 2]], [[1, 2]] * 50, [[1, 2], [3, 2]]])
 def test_a_detector_of_next_to_no_rows(xdpml, train, model, tmp_path, kind, rows):
-    train(kind, "--table", write(tmp_path / "a.csv", ["x", "y"], rows), "--holdout", 0)
-    got = predict(xdpml, model, write(tmp_path / "b.csv", ["x", "y"], [[1, 2], [1, 900]]))
+    train(kind, "--table", write_table(tmp_path / "a.csv", ["x", "y"], rows), "--holdout", 0)
+    got = xdpml.predictions(model, write_table(tmp_path / "b.csv", ["x", "y"], [[1, 2], [1, 900]]))
     assert [row["class"] == "benign" for row in got] == [True, False]
 
 

@@ -9,18 +9,15 @@ import pytest
 
 from packets import write_pcap
 from scenes import customers, ntp_flood, queries, syn_flood
+from tables import write_table
 
 OUT = ("-o", "model.bin")
 
-
-@pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
 
 def write(path, rows, header="x,y,service,kind"):
-    Path(path).write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n")
-    return path
+    return write_table(path, [header], rows)
 
 
 def ring(count, seed=1, services=("dns", "web", "ntp")):
@@ -289,6 +286,8 @@ def test_noise_blurs_a_little_and_differently_each_time(xdpml):
     for name in "b.bin", "c.bin":
         xdpml("merge", "a.bin", "--noise", "10%", "-o", name)
     assert scores(xdpml, "b.bin", "train.csv") != scores(xdpml, "c.bin", "train.csv")
+    xdpml("merge", "a.bin", "--noise", "10%", "--seed", 1, "-o", "b.bin")
+    assert scores(xdpml, "b.bin", "train.csv") != scores(xdpml, "a.bin", "train.csv")
     assert agreement(xdpml, "a.bin", "b.bin", "train.csv") > 0.95
 
 

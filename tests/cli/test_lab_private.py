@@ -11,15 +11,14 @@ import socket
 import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
-from test_networks import rings
 
+from host import STORED, files_of_at_most
 from packets import ethernet, write_pcap
 from scenes import customers, syn_flood
+from tables import rings
 
-STORED = Path(__file__).resolve().parent.parent / "stored/1"
 PATIENCE = 60
 ROWS, QUERIES = 20, 120
 GREETING = 72
@@ -219,11 +218,8 @@ def test_material_is_private_and_never_replaced(xdpml_lab, new_deal, model, rows
 
 
 def test_a_failed_deal_leaves_nothing(xdpml_lab, model, tmp_path):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-
     words = "private", "deal", model, "-o", tmp_path / "halves", "--queries"
-    assert "server.half" in xdpml_lab.error(*words, 50, preexec_fn=limit)
+    assert "server.half" in xdpml_lab.error(*words, 50, preexec_fn=files_of_at_most(20_000))
     assert "the limit is 10,000,000" in xdpml_lab.error(*words, 10**7 + 1, status=2)
     assert not list(tmp_path.iterdir())
 

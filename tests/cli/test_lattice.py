@@ -7,11 +7,7 @@ import pytest
 
 from packets import write_pcap
 from scenes import customers, ntp_flood, queries, syn_flood
-
-
-def write(path, header, rows):
-    path.write_text("".join(",".join(map(str, row)) + "\n" for row in [header, *rows]))
-    return path
+from tables import write_table
 
 
 def crossed(path, count, seed, noise=4):
@@ -22,12 +18,7 @@ def crossed(path, count, seed, noise=4):
         attack = (size in ("", 300)) == (service == "web")
         idle = [chance.randrange(9) for _ in range(noise)]
         rows.append([*idle, size, service, "attack" if attack else "benign"])
-    return write(path, [*(f"idle{i}" for i in range(noise)), "size", "service", "kind"], rows)
-
-
-@pytest.fixture
-def model(tmp_path):
-    return tmp_path / "model.bin"
+    return write_table(path, [*(f"idle{i}" for i in range(noise)), "size", "service", "kind"], rows)
 
 
 @pytest.fixture
@@ -59,7 +50,7 @@ def test_the_telling_features_are_found(xdpml, train, model, tmp_path):
     chance = random.Random(1)
     rows = [[chance.randrange(9) for _ in range(20)] for _ in range(800)]
     rows = [[*row, "attack" if row[7] * row[13] > 15 else "benign"] for row in rows]
-    table = write(tmp_path / "t.csv", [*(f"f{i}" for i in range(20)), "kind"], rows)
+    table = write_table(tmp_path / "t.csv", [*(f"f{i}" for i in range(20)), "kind"], rows)
     train(table, "--best 2 --lattices 1 --epochs 80")
     read = [
         line.split()[1] for line in xdpml("inspect", model).stdout.split("\n") if " -> " in line
@@ -70,7 +61,7 @@ def test_the_telling_features_are_found(xdpml, train, model, tmp_path):
 
 def test_several_classes(xdpml, train, model, tmp_path):
     rows = [[a, b, "xyz"[(a > 3) + (b > 5)]] for a in range(10) for b in range(10)]
-    table = write(tmp_path / "t.csv", ["a", "b", "kind"], rows)
+    table = write_table(tmp_path / "t.csv", ["a", "b", "kind"], rows)
     train(table, "--lattices 1")
     assert xdpml.json("eval", model, "--table", table)["accuracy"] == 1
     assert "two classes; there are 3" in train(table, "--increasing a", xdpml.error)
@@ -87,10 +78,10 @@ def test_directions_hold_in_integers_against_the_data(xdpml, train, model, tmp_p
     rows = [
         [*row, "attack" if wave > 0 else "benign"] for row, wave in zip(rows, waves, strict=True)
     ]
-    table = write(tmp_path / "t.csv", ["rate", "age", "other", "kind"], rows)
+    table = write_table(tmp_path / "t.csv", ["rate", "age", "other", "kind"], rows)
     steps = range(-1, 42)
     grid = list(itertools.product(steps, steps, (0, 7, 30)))
-    sweep = write(tmp_path / "sweep.csv", ["rate", "age", "other"], grid)
+    sweep = write_table(tmp_path / "sweep.csv", ["rate", "age", "other"], grid)
 
     def rises(directions):
         train(table, f"{options} --lattices 2 --epochs 50 {directions}")
@@ -144,8 +135,7 @@ def test_refusals(xdpml, train, tmp_path, options, status, message):
 
 def test_floods_are_caught_and_unseen_customers_pass(xdpml, model, tmp_path):
     def capture(name, frames):
-        write_pcap(tmp_path / name, frames)
-        return tmp_path / name
+        return write_pcap(tmp_path / name, frames)
 
     peace = capture("peace.pcap", customers(900) + queries(300))
     floods = capture("syn.pcap", syn_flood(500)), capture("ntp.pcap", ntp_flood(500))

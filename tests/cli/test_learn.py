@@ -3,11 +3,10 @@
 
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
-STARTER = Path(__file__).resolve().parents[2] / "models/ddos.bin"
+from host import STARTER
 
 
 @pytest.fixture
@@ -23,11 +22,6 @@ def traffic(xdpml, tmp_path):
         return path
 
     return write
-
-
-@pytest.fixture
-def model(tmp_path):
-    return tmp_path / "model.bin"
 
 
 def share(xdpml, model, capture, name="attack"):

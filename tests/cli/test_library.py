@@ -4,10 +4,11 @@
 import random
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
-from test_compile import LIGHTGBM, xgboost
+
+from host import ROOT
+from sources import LIGHTGBM, xgboost
 
 WITH_CATEGORIES = (
     LIGHTGBM.replace("[1:17]", "0:1:2")
@@ -60,7 +61,7 @@ def test_failures_say_why(xdpml, example, tmp_path):
 
 
 def test_only_the_headers_functions_are_exported(xdpml):
-    header = (Path(__file__).parents[2] / "user/lib/xdpml.h").read_text()
+    header = (ROOT / "user/lib/xdpml.h").read_text()
     command = ["nm", "--dynamic", "--defined-only", xdpml.path.with_name("libxdpml.so.0")]
     exported = re.findall(r" [^A] (\w+)", subprocess.check_output(command, text=True))
     assert set(exported) == set(re.findall(r"\b(xdpml_\w+)\(", header))

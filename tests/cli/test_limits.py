@@ -5,13 +5,14 @@ import resource
 import struct
 import subprocess
 import zlib
-from pathlib import Path
 
 import pytest
-from test_captures import Section
-from test_compile import LIGHTGBM, field, xgboost
 
-MODEL = Path(__file__).parent.parent / "stored/1/boost.bin"
+from host import STORED
+from pcapng import Section
+from sources import LIGHTGBM, field, xgboost
+
+MODEL = STORED / "boost.bin"
 MIB = 1 << 20
 
 
@@ -58,7 +59,7 @@ CASES = {
     "ONNX nodes": (
         COMPILE,
         lambda: b"\x08\x07" + field(7, field(1, field(4, b"Relu")) * 20000),
-        "16",
+        "16384 parts",
     ),
     "outputs of an ONNX node": (
         COMPILE,

@@ -9,9 +9,9 @@ import re
 from html.parser import HTMLParser
 
 import pytest
-from test_compile import xgboost
 
 from packets import UDP, ethernet, ipv4, udp, write_pcap
+from sources import xgboost
 
 # For spreadsheets, HTML, comments, strings, printf and terminals; then three kinds of bad UTF-8.
 NASTY = os.fsdecode(

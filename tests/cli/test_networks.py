@@ -1,34 +1,11 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Networks from training to verdicts: mlp, bnn and autoencoder."""
 
-import math
-import os
-import random
-
 import pytest
-from test_families import write
 
 from packets import write_pcap
 from scenes import customers, ntp_flood, queries, syn_flood
-
-
-def rings(path, count, seed, kinds=("benign", "near", "far")):
-    """Classes that no line parts, beside a category and a column with gaps."""
-    chance = random.Random(seed)
-
-    def row(kind):
-        angle = chance.uniform(0, 2 * math.pi)
-        radius = {"benign": 0.5, "near": 3, "far": 6}[kind] + chance.gauss(0, 0.2)
-        point = [round(radius * way(angle), 3) for way in (math.cos, math.sin)]
-        return [*point, chance.choice(["tcp", "udp"]), chance.choice(["", 1, 2]), kind]
-
-    rows = [row(chance.choice(kinds)) for _ in range(count)]
-    return write(path, ["x", "y", "proto", "gappy", "kind"], rows)
-
-
-@pytest.fixture
-def model(tmp_path):
-    return tmp_path / "model.bin"
+from tables import rings
 
 
 @pytest.fixture
@@ -37,16 +14,13 @@ def train(xdpml, model, tmp_path):
     return lambda words: xdpml.json("train", "--model", *words.split(), *table, "-o", model)
 
 
-def predictions(xdpml, model, path):
-    rows = xdpml.rows("predict", model, path)
-    if os.geteuid() == 0:
-        assert xdpml.rows("predict", "--kernel", model, path) == rows
-    return [row["class"] for row in rows]
+def classes(xdpml, model, path):
+    return [row["class"] for row in xdpml.predictions(model, path)]
 
 
 def accuracy(xdpml, model, path):
     wanted = [line.split(",")[-1] for line in path.read_text().split()[1:]]
-    got = predictions(xdpml, model, path)
+    got = classes(xdpml, model, path)
     return sum(a == b for a, b in zip(got, wanted, strict=True)) / len(got)
 
 
@@ -97,8 +71,8 @@ def test_an_autoencoder_finds_what_it_never_saw(xdpml, model, tmp_path, layers):
     xdpml(
         "train", "--model", "autoencoder", "--layers", layers, *inputs, "--epochs", 40, "-o", model
     )
-    usual = predictions(xdpml, model, rings(tmp_path / "usual.csv", 300, 2, ["benign"]))
-    strange = predictions(xdpml, model, rings(tmp_path / "far.csv", 300, 3, ["far"]))
+    usual = classes(xdpml, model, rings(tmp_path / "usual.csv", 300, 2, ["benign"]))
+    strange = classes(xdpml, model, rings(tmp_path / "far.csv", 300, 3, ["far"]))
     assert usual.count("benign") > 280
     assert strange.count("benign") < 120
     products = [it for it in xdpml.json("inspect", model)["stages"] if it["kind"] == "dense"]
@@ -108,12 +82,11 @@ def test_an_autoencoder_finds_what_it_never_saw(xdpml, model, tmp_path, layers):
 @pytest.mark.parametrize("kind", ["mlp --layers 8", "bnn --layers 24", "autoencoder --layers 4"])
 def test_captures(xdpml, model, tmp_path, kind):
     def capture(name, packets):
-        write_pcap(tmp_path / name, packets)
-        return tmp_path / name
+        return write_pcap(tmp_path / name, packets)
 
     benign = [capture(f"{i}.pcap", customers(400, i) + queries(200, i)) for i in range(1, 5)]
     floods = [capture("syn.pcap", syn_flood(400, 1)), capture("ntp.pcap", ntp_flood(400, 1))]
     inputs = ["--benign", *benign[1:], "--attack", *floods]
     xdpml("train", "--model", *kind.split(), *inputs, "--epochs", 20, "-o", model)
-    assert predictions(xdpml, model, benign[0]).count("benign") >= 594
-    assert predictions(xdpml, model, floods[1]).count("attack") >= 396
+    assert classes(xdpml, model, benign[0]).count("benign") >= 594
+    assert classes(xdpml, model, floods[1]).count("attack") >= 396

@@ -6,12 +6,10 @@ import random
 import re
 
 import pytest
-from conftest import ROOT
 
 import p4_checks
 import scenes
-
-SHIPPED = ROOT / "models/ddos.bin"
+from host import STARTER
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +77,7 @@ def as_commands(request, tables):
 @pytest.mark.parametrize("options", [[], ["--arch", "tna"], ["--headroom", "50%"]])
 def test_p4runtime_says_what_the_commands_say(xdpml, tmp_path, options):
     lists = ["--allow", "2001:db8::/33,sport:22", "--deny", "dst:10.0.0.0/8"]
-    xdpml("export", "p4", SHIPPED, *options, *lists, "-o", tmp_path)
+    xdpml("export", "p4", STARTER, *options, *lists, "-o", tmp_path)
     files = contents(tmp_path)
     request = files["entries.txtpb"] + files["activate.txtpb"]
     updates = list(as_commands(request, declared_tables(files["xdpml.p4"])))
@@ -106,7 +104,7 @@ def test_p4runtime_says_what_the_commands_say(xdpml, tmp_path, options):
     ],
 )
 def test_a_denial_matches_its_fields_and_spares_neighbour_discovery(xdpml, tmp_path, entry, wanted):
-    xdpml("export", "p4", SHIPPED, "--deny", entry, "-o", tmp_path)
+    xdpml("export", "p4", STARTER, "--deny", entry, "-o", tmp_path)
     files = contents(tmp_path)
     _, keys = declared_tables(files["xdpml.p4"])[0x02000001]
     names = re.findall(r"(\w+) : ternary", files["xdpml.p4"].split("table listed")[1])
@@ -155,13 +153,13 @@ def test_each_export_has_a_secret_of_its_own(xdpml, tmp_path, traffic):
 
 
 def test_the_report_counts_the_entries_and_says_what_is_left_out(xdpml, tmp_path):
-    report = xdpml.json("export", "p4", SHIPPED, "-o", tmp_path / "new")
+    report = xdpml.json("export", "p4", STARTER, "-o", tmp_path / "new")
     (estimate,) = report["estimates"]
 
     assert sorted(report["files"]) == sorted(contents(tmp_path / "new"))
     assert estimate["entries"] == (tmp_path / "new/entries.txtpb").read_text().count("INSERT")
     assert [(p["stages"], p["fits"]) for p in estimate["profiles"]] == [(12, True), (20, True)]
-    assert "sockets" in xdpml("export", "p4", SHIPPED, "-o", tmp_path).stdout
+    assert "sockets" in xdpml("export", "p4", STARTER, "-o", tmp_path).stdout
 
 
 def test_users_names_become_distinct_identifiers(xdpml, train, tmp_path):
@@ -176,7 +174,7 @@ def test_users_names_become_distinct_identifiers(xdpml, train, tmp_path):
 
 def test_what_does_not_fit_is_refused_and_changes_nothing(xdpml, train, tmp_path):
     large = train("--trees", 150, "--depth", 2, "--holdout", 0)
-    xdpml("export", "p4", SHIPPED, "-o", tmp_path)
+    xdpml("export", "p4", STARTER, "-o", tmp_path)
     before = contents(tmp_path)
 
     message = xdpml.error("export", "p4", large, "--arch", "tna", "-o", tmp_path)
@@ -193,7 +191,7 @@ def test_no_file_is_replaced_unless_all_can_be(xdpml, tmp_path):
     (tmp_path / "xdpml.p4").write_text("mine")
     (tmp_path / "entries.txtpb").mkdir()
 
-    assert "entries.txtpb" in xdpml.error("export", "p4", SHIPPED, "-o", tmp_path)
+    assert "entries.txtpb" in xdpml.error("export", "p4", STARTER, "-o", tmp_path)
     assert (tmp_path / "xdpml.p4").read_text() == "mine"
     assert len(list(tmp_path.iterdir())) == 2
 
@@ -212,7 +210,7 @@ def test_updates_take_turns_at_the_version_and_stay_within_the_room(xdpml, train
     assert "7 trees, and the program has room for 6" in xdpml.error(
         "export", "p4", models[3], *update
     )
-    xdpml.error("export", "p4", SHIPPED, *update)
+    xdpml.error("export", "p4", STARTER, *update)
     (tmp_path / "blueprint.json").write_text('{"arch": "psa", "widths": [99]}')
     assert "damaged" in xdpml.error("export", "p4", models[0], *update)
 
@@ -233,7 +231,7 @@ def test_updates_take_turns_at_the_version_and_stay_within_the_room(xdpml, train
 )
 def test_wrong_usage(xdpml, tmp_path, words, status, cause):
     target, *options = words
-    assert cause in xdpml.error("export", target, SHIPPED, *options, "-o", tmp_path, status=status)
+    assert cause in xdpml.error("export", target, STARTER, *options, "-o", tmp_path, status=status)
     assert not list(tmp_path.iterdir())
 
 

@@ -6,15 +6,16 @@ import re
 import struct
 
 import pytest
-from conftest import ROOT
 
 import bmv2
 import scenes
-from odd_frames import GRE, odd_frame, odd_tunnel_frame
+from host import STARTER, require
+from odd_frames import odd_frame, odd_tunnel_frame
 from p4_checks import assert_same_verdicts, expected_verdicts, reason_numbers, show_features, train
 from packets import (
     ACK,
     FIN,
+    GRE,
     ICMP,
     ICMPV6,
     RST,
@@ -29,7 +30,6 @@ from packets import (
     write_pcap,
 )
 
-SHIPPED = ROOT / "models/ddos.bin"
 OFFLINE_START_US = 3_600_000_000
 FLAGS = [ACK] * 20 + [SYN, SYN, SYN | ACK, FIN | ACK, RST]
 FEW_TREES = ["--trees", 3, "--depth", 2]
@@ -44,14 +44,13 @@ SECRETS = [
 
 @pytest.fixture(scope="module", autouse=True)
 def tools():
-    bmv2.require("p4c-bm2-ss")
+    require("p4c-bm2-ss")
 
 
 @pytest.fixture(scope="module")
 def traffic():
-    return scenes.customers(600) + scenes.queries(400), scenes.syn_flood(500) + scenes.ntp_flood(
-        500
-    )
+    benign = scenes.customers(600) + scenes.queries(400)
+    return benign, scenes.syn_flood(500) + scenes.ntp_flood(500)
 
 
 def stamped(frames, times):
@@ -138,7 +137,7 @@ def test_lists_upkeep_and_limits(xdpml, tmp_path):
     lists += ["--deny", "10.0.0.0/8,dport:6000-6002,10.0.0.0/8"]
     lists += ["--deny", "sport:udp/123,proto:gre,fe80::/10,fe80::bad"]
     actions = [f"--action={name}=limit:1" for name in ("benign", "syn-flood", "amplification")]
-    xdpml("export", "p4", SHIPPED, *lists, *actions, "-o", tmp_path)
+    xdpml("export", "p4", STARTER, *lists, *actions, "-o", tmp_path)
     with bmv2.switch(tmp_path) as switch:
         out = switch.send([ethernet(packet) for packet in denied + passing + judged])
         counts = count_reasons(switch, tmp_path)

@@ -14,6 +14,7 @@ import pytest
 
 import bmv2
 import scenes
+from host import require
 from p4_checks import train
 
 # The one import that is in neither P4Runtime nor protobuf. No WriteRequest holds one.
@@ -113,7 +114,7 @@ def check_entry(update, entry, objects):
     ],
 )
 def test_a_server_could_take_the_requests(xdpml, tmp_path, arch, compiler, training, options):
-    bmv2.require("protoc", compiler)
+    require("protoc", compiler)
     if "P4RUNTIME" not in os.environ:
         pytest.skip("P4RUNTIME does not name a checkout of p4lang/p4runtime")
     traffic = scenes.customers(600) + scenes.queries(400), scenes.syn_flood(500)

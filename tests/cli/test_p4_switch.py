@@ -16,6 +16,7 @@ from conftest import Xdpml
 
 import bmv2
 import scenes
+from host import require
 from odd_frames import odd_frame
 from p4_checks import assert_same_verdicts, class_names, expected_verdicts, train
 from packets import ethernet, write_pcap
@@ -44,7 +45,7 @@ SMALL = {
 
 @pytest.fixture(scope="module", autouse=True)
 def tools():
-    bmv2.require("p4c-bm2-ss")
+    require("p4c-bm2-ss")
 
 
 @pytest.fixture(scope="module")

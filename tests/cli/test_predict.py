@@ -2,7 +2,6 @@
 """predict, explain and inspect, on models of packets."""
 
 import math
-import os
 import random
 import re
 import select
@@ -10,6 +9,7 @@ import subprocess
 
 import pytest
 
+from host import needs_root
 from packets import SYN, TCP, UDP, ethernet, ipv4, tcp, udp, write_pcap
 
 WEB = ethernet(ipv4(TCP, tcp(bytes(100))))
@@ -68,13 +68,6 @@ def test_a_pipe_streams(xdpml, models, capture):
             assert process.stdout.readline().startswith(start)
 
 
-def test_a_full_disk_is_an_error(xdpml, models, capture):
-    with open("/dev/full", "w") as full:
-        words = [xdpml.path, "predict", models / "tree", capture]
-        done = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
-    assert done.returncode == 1 and "No space left" in done.stderr
-
-
 @pytest.mark.parametrize(
     "kind, link", [("forest", float), ("boost", lambda x: 1 / (1 + math.exp(-x)))]
 )
@@ -127,7 +120,7 @@ def test_inspect(xdpml, models):
     assert 0 < summary["xdp"]["table_reads"] < summary["xdp"]["worst_instructions"]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="loading BPF programs needs root")
+@needs_root
 @pytest.mark.parametrize("kind", ["tree", "boost"])
 def test_the_kernel_predicts_the_same(xdpml, models, capture, kind):
     table = xdpml("features", models / "benign", models / "attack").stdout

@@ -9,6 +9,8 @@ import re
 import subprocess
 from dataclasses import dataclass, field
 
+from tables import table_text
+
 TOLERANCE = 1e-4
 # libsvm finds probabilities by an iteration that stops this near to them.
 LIBSVM_TOLERANCE = 0.0025
@@ -55,10 +57,6 @@ class Case:
     tolerance: float = TOLERANCE
 
 
-def as_table(rows):
-    return "".join(",".join(map(str, row)) + "\n" for row in rows)
-
-
 def numbers(path):
     return [[float(cell) for cell in line.split()] for line in path.read_text().splitlines()]
 
@@ -82,7 +80,7 @@ def one_hot(table, names):
         column, _, value = name.partition("_")
         return int(row[column].lower() == value.lower()) if value else row[column]
 
-    return as_table([names, *([cell(row, name) for name in names] for row in rows)])
+    return table_text([names, *([cell(row, name) for name in names] for row in rows)])
 
 
 def jpmml_cases(model):
@@ -111,7 +109,7 @@ def jpmml_cases(model):
 
 def sklearn_cases(path):
     given = json.loads(path.read_text())
-    table, scores = as_table(given["input"]), given["expected"][-1]
+    table, scores = table_text(given["input"]), given["expected"][-1]
     scores = [row if isinstance(row, list) else [row] for row in scores]
     if "MclSVC" in path.name:
         # scikit-learn adds a fraction to each class's votes.
@@ -132,7 +130,9 @@ def paired_case(model, source, output, kind):
             source, *{"lg": (4, 0), "to": (2, 0), "sp": (5057, "NaN")}[model.name[:2]]
         )
     scores = numbers(model.with_name(output.replace("*", model.stem)))
-    return Case(as_table(rows), [probabilities(row) if kind == "margin" else row for row in scores])
+    return Case(
+        table_text(rows), [probabilities(row) if kind == "margin" else row for row in scores]
+    )
 
 
 def cases_of(model):

@@ -4,7 +4,8 @@
 import subprocess
 
 import pytest
-from conftest import ROOT
+
+from host import ROOT
 
 SCRIPTS = {
     "passing": ("echo 1..1; echo ok 1 - a", "1 passed, 0 failed"),

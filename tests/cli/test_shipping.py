@@ -4,7 +4,8 @@
 import subprocess
 
 import pytest
-from conftest import ROOT
+
+from host import ROOT
 
 
 @pytest.fixture(scope="module", params=["xdpml", "xdpml_lab"])

@@ -2,7 +2,6 @@
 """Rate and flow features through the commands. tests/unit/state.c checks their definitions."""
 
 import json
-import os
 import statistics
 
 import pytest
@@ -43,15 +42,14 @@ def test_a_rate_tells_what_headers_cannot(xdpml, captures, tmp_path, kind):
     assert "rates are far apart: rate.dst is typically 1" in done.stderr
     assert xdpml.json("eval", model, *captures)["accuracy"] > 0.98
     flood = captures[-1]
-    predicted = xdpml.rows("predict", model, flood)
+    predicted = xdpml.rows("predict", "--margins", model, flood)
     assert [predicted[0]["class"], predicted[-1]["class"]] == ["benign", "attack"]
     assert "rate." in xdpml("explain", model, flood, "-n", 3000).stdout
 
     table = tmp_path / "flood.csv"
     table.write_text(xdpml("features", "--set", "all", flood).stdout)
-    assert xdpml.rows("predict", model, table) == predicted
-    if not os.geteuid():
-        assert xdpml.rows("predict", "--kernel", model, flood, flood) == predicted * 2
+    assert xdpml.rows("predict", "--margins", model, table) == predicted
+    assert xdpml.predictions(model, flood, flood) == predicted * 2
 
 
 def test_like_rates_bring_no_warning(xdpml, tmp_path):
@@ -116,14 +114,12 @@ def test_a_phase_decides_for_the_rest_of_the_flow(xdpml, tmp_path, kind):
 
     frames = [segment(1, size) for size in [50, 50, 900, 50, 50, 900, 50]] + [segment(2, 50)]
     capture = write_pcap(tmp_path / "test.pcap", frames)
-    rows = xdpml.rows("predict", model, capture)
+    rows = xdpml.predictions(model, capture)
     assert rows[2]["class"] == "video"
     assert rows[2:7] == [rows[2]] * 5
     assert rows[7] == rows[0] != rows[2]
     assert xdpml.json("explain", model, capture, "-n", 7)[0]["class"] == "video"
     assert xdpml.json("eval", model, *classes)["accuracy"] == pytest.approx(6 / 7, abs=0.01)
-    if not os.geteuid():
-        assert xdpml.rows("predict", "--kernel", model, capture) == rows
 
 
 @pytest.mark.parametrize(
@@ -145,12 +141,10 @@ def test_each_phase_has_its_own_model_of_any_kind(xdpml, tmp_path, kind):
 
     frames = [segment(flow, size) for flow, size in enumerate([130, 930]) for _ in range(4)]
     capture = write_pcap(tmp_path / "test.pcap", frames)
-    rows = xdpml.rows("predict", model, capture)
+    rows = xdpml.predictions(model, capture)
     assert [row["class"] for row in rows] == ["chat", *["video"] * 4, *["chat"] * 3]
     [reasons] = xdpml.json("explain", model, capture, "-n", 2)
     assert reasons["score"] == pytest.approx(float(rows[1]["score"]), abs=0.02)
-    if not os.geteuid():
-        assert xdpml.rows("predict", "--kernel", model, capture) == rows
 
 
 @pytest.mark.parametrize(

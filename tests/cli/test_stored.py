@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Files written by each released version of the format. They are never made again."""
 
-from pathlib import Path
-
 import pytest
 
-MODELS = sorted((Path(__file__).parent.parent / "stored").glob("*/*.bin"))
+from host import STORED
+
+MODELS = sorted(STORED.parent.glob("*/*.bin"))
+assert MODELS
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")

@@ -6,6 +6,8 @@ import random
 
 import pytest
 
+from tables import table_text
+
 HEADER = ["size", "mean gap", "proto", "label"]
 
 
@@ -28,60 +30,47 @@ def make_rows(count=400):
 ROWS = list(make_rows())
 
 
-def text(rows, separator=",", end="\n"):
-    return "".join(separator.join(row) + end for row in rows)
-
-
 def with_cell(row, column, cell):
     rows = [list(cells) for cells in ROWS]
     rows[row][column] = cell
-    return text([HEADER, *rows])
+    return table_text([HEADER, *rows])
 
 
-CLEAN = text([HEADER, *ROWS])
+CLEAN = table_text([HEADER, *ROWS])
 SAME = {
     "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no last newline": CLEAN.rstrip(),
     "tabs": CLEAN.replace(",", "\t"),
     "pipes": CLEAN.replace(",", "|"),
-    "aligned": text([['"' + name + '"' for name in HEADER], *ROWS], "   "),
+    "aligned": table_text([['"' + name + '"' for name in HEADER], *ROWS], "   "),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
-    "quoted": text([[f'"{cell}"' for cell in row] for row in [HEADER, *ROWS]]),
-    "padded": text([HEADER, *ROWS], " ,\u00a0"),
-    "trailing separators": text([HEADER]) + text(ROWS, end=",\n"),
-    "blank rows": "\n" + text([HEADER, *ROWS[:5], [], [" "], [""] * 4, *ROWS[5:], [""] * 4]),
+    "quoted": table_text([[f'"{cell}"' for cell in row] for row in [HEADER, *ROWS]]),
+    "padded": table_text([HEADER, *ROWS], " ,\u00a0"),
+    "trailing separators": table_text([HEADER]) + table_text(ROWS, end=",\n"),
+    "blank rows": "\n" + table_text([HEADER, *ROWS[:5], [], [" "], [""] * 4, *ROWS[5:], [""] * 4]),
     "titles": "Flows,,,\nexported on Monday\n,,,\n# one, two\n" + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
-    "pandas index": text([["", *HEADER]] + [[str(i), *row] for i, row in enumerate(ROWS)]),
-    "R's row numbers": text([HEADER] + [[f'"{i + 1}"', *row] for i, row in enumerate(ROWS)]),
-    "concatenated": text([HEADER, *ROWS[:250]]) + "\ufeff" + text([HEADER, *ROWS[250:]]),
+    "pandas index": table_text([["", *HEADER]] + [[str(i), *row] for i, row in enumerate(ROWS)]),
+    "R's row numbers": table_text([HEADER] + [[f'"{i + 1}"', *row] for i, row in enumerate(ROWS)]),
+    "concatenated": "\ufeff".join(table_text([HEADER, *part]) for part in (ROWS[:250], ROWS[250:])),
     "gzip": gzip.compress(CLEAN.encode()),
 }
 SAME_TO_PREDICT = {
-    "reordered": text([row[::-1] for row in [HEADER, *ROWS]]),
+    "reordered": table_text([row[::-1] for row in [HEADER, *ROWS]]),
     "capitals": CLEAN.upper().replace("MEAN GAP", "Mean_Gap"),
     "R's names": CLEAN.replace("mean gap", "mean.gap"),
-    "no header": text([row[:3] for row in ROWS]),
-    "a note on two lines": text([[*HEADER, "note"]] + [[*row, '"a,\n""b"""'] for row in ROWS]),
+    "no header": table_text([row[:3] for row in ROWS]),
+    "a note on two lines": table_text(
+        [[*HEADER, "note"]] + [[*row, '"a,\n""b"""'] for row in ROWS]
+    ),
 }
 
 
 def train(xdpml, folder, table, *options, label="label"):
     model = folder / "model.bin"
-    xdpml(
-        "train",
-        "--model",
-        "tree",
-        "--table",
-        "-",
-        "--label",
-        label,
-        *options,
-        "-o",
-        model,
-        input=table,
-    )
+    words = "train", "--model", "tree", "--table", "-", "--label", label, *options
+    xdpml(*words, "-o", model, input=table)
     return model
 
 
@@ -101,22 +90,25 @@ def predict(xdpml, model):
     return lambda table, *options: xdpml.rows("predict", model, "-", *options, input=table)
 
 
-def test_the_clean_table_is_learned(xdpml, model, predict):
+@pytest.fixture(scope="module")
+def clean(predict):
+    return predict(CLEAN)
+
+
+def test_the_clean_table_is_learned(xdpml, model, clean):
     assert types(xdpml, model) == {"size": "float32", "mean gap": "float32", "proto": "category"}
-    right = [got["class"] == row[3] for got, row in zip(predict(CLEAN), ROWS, strict=True)]
+    right = [got["class"] == row[3] for got, row in zip(clean, ROWS, strict=True)]
     assert sum(right) > 0.9 * len(ROWS)
 
 
 @pytest.mark.parametrize("name", SAME | SAME_TO_PREDICT)
-def test_predict_reads_a_variant_as_the_clean_table(predict, name):
-    assert predict((SAME | SAME_TO_PREDICT)[name]) == predict(CLEAN)
+def test_predict_reads_a_variant_as_the_clean_table(predict, clean, name):
+    assert predict((SAME | SAME_TO_PREDICT)[name]) == clean
 
 
 @pytest.mark.parametrize("name", SAME)
-def test_train_reads_a_variant_as_the_clean_table(xdpml, tmp_path, predict, name):
-    assert xdpml.rows("predict", train(xdpml, tmp_path, SAME[name]), "-", input=CLEAN) == predict(
-        CLEAN
-    )
+def test_train_reads_a_variant_as_the_clean_table(xdpml, tmp_path, clean, name):
+    assert xdpml.rows("predict", train(xdpml, tmp_path, SAME[name]), "-", input=CLEAN) == clean
 
 
 @pytest.mark.parametrize(
@@ -132,7 +124,7 @@ def test_train_reads_a_variant_as_the_clean_table(xdpml, tmp_path, predict, name
         (with_cell(300, 2, "x" * (5 << 20)), ":302: a row is longer than the limit"),
         (CLEAN.encode("utf-16"), "UTF-16"),
         ('{"size": 1, "proto": "tcp"}\n', "this is JSON"),
-        (text([HEADER] + [["7", *row] for row in ROWS]), ":2: the row has 5 cells"),
+        (table_text([HEADER] + [["7", *row] for row in ROWS]), ":2: the row has 5 cells"),
         (gzip.compress(CLEAN.encode() * 50)[:-100], "cut off"),
         ("\n\n", "empty"),
     ],
@@ -146,14 +138,14 @@ def test_a_fault_is_named(xdpml, tmp_path, model, table, cause):
     )
 
 
-def test_columns_that_cannot_be_bound_are_named(xdpml, model, predict):
+def test_columns_that_cannot_be_bound_are_named(xdpml, model, predict, clean):
     renamed = CLEAN.replace("size", "length")
     assert 'no column "size"' in xdpml.error("predict", model, "-", input=renamed)
     misspelt = CLEAN.replace("proto", "porto")
     assert 'closest in the header is "porto"' in xdpml.error("predict", model, "-", input=misspelt)
-    spare = text([["7", *row[:3]] for row in ROWS])
+    spare = table_text([["7", *row[:3]] for row in ROWS])
     assert "--without" in xdpml.error("predict", model, "-", input=spare)
-    assert predict(spare, "--without", "1") == predict(CLEAN)
+    assert predict(spare, "--without", "1") == clean
 
 
 def test_inspect_says_that_it_cannot_be_attached(xdpml, model):
@@ -166,7 +158,7 @@ def test_one_column_does_not_feed_two_inputs(xdpml, tmp_path):
 
 
 def test_gaps_and_new_categories_are_missing(xdpml, model):
-    table = text([HEADER[:3], ["NA", "", "sctp"], ["", "", ""], ["Infinity", "-inf", "?"]])
+    table = table_text([HEADER[:3], ["NA", "", "sctp"], ["", "", ""], ["Infinity", "-inf", "?"]])
     done = xdpml("predict", model, "-", input=table)
     first, second, _ = done.stdout.splitlines()[1:]
     assert first == second
@@ -176,12 +168,12 @@ def test_gaps_and_new_categories_are_missing(xdpml, model):
     assert {step["value"] for step in entries[2]["path"]} <= {"inf", "-inf", "missing"}
 
 
-def test_a_model_of_a_headerless_table_reads_the_same_columns(xdpml, tmp_path, predict):
-    table = text([[row[3], str(index), *row[:3]] for index, row in enumerate(ROWS)])
+def test_a_model_of_a_headerless_table_reads_the_same_columns(xdpml, tmp_path, clean):
+    table = table_text([[row[3], str(index), *row[:3]] for index, row in enumerate(ROWS)])
     model = train(xdpml, tmp_path, table, "--without", "2", label="1")
     assert list(types(xdpml, model)) == ["column3", "column4", "column5"]
     for rows in table, SAME_TO_PREDICT["no header"]:
-        assert xdpml.rows("predict", model, "-", input=rows) == predict(CLEAN)
+        assert xdpml.rows("predict", model, "-", input=rows) == clean
 
 
 def test_the_schema_follows_the_cells(xdpml, tmp_path):
@@ -191,7 +183,7 @@ def test_the_schema_follows_the_cells(xdpml, tmp_path):
         rows.append(
             [row[0], "TRUE", late, "NA", row[0], row[0], row[3].upper() if index % 2 else row[3]]
         )
-    model = train(xdpml, tmp_path, text(rows))
+    model = train(xdpml, tmp_path, table_text(rows))
     assert types(xdpml, model) == {
         "a": "float32",
         "a.1": "float32",
@@ -222,17 +214,6 @@ def test_class_names_stay_text(xdpml, tmp_path):
 def test_public_tables_read_as_published(xdpml, data, tmp_path, pattern, label, counts):
     paths = sorted((data / "tabular").glob(pattern))
     model = tmp_path / "model.bin"
-    xdpml(
-        "train",
-        "--model",
-        "tree",
-        "--depth",
-        3,
-        "--table",
-        paths[-1],
-        "--label",
-        label,
-        "-o",
-        model,
-    )
+    words = "train", "--model", "tree", "--depth", 3, "--table", paths[-1], "--label", label
+    xdpml(*words, "-o", model)
     assert [xdpml("predict", model, path).stdout.count("\n") - 1 for path in paths] == counts

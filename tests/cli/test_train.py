@@ -2,13 +2,13 @@
 import os
 import pty
 import random
-import resource
 import signal
 import struct
 import subprocess
 
 import pytest
 
+from host import files_of_at_most
 from packets import SYN, TCP, UDP, ethernet, ipv4, tcp, udp, write_pcap
 from scenes import customers, interleave, ntp_flood, queries, syn_flood
 
@@ -16,10 +16,7 @@ KINDS = ["tree", "forest", "boost"]
 # For tests of other things, whose data is too poor for a model that is safe.
 ANY_FPR = ("--max-fpr", "100%")
 
-
-@pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
 
 def labelled(benign=None, attack=None):
@@ -197,7 +194,8 @@ def test_a_little_background_is_not_learned(xdpml):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_public_floods_are_not_taken_for_mixed(xdpml, data, kind):
-    words = ("--benign", *data.glob("benign/i*"), "--attack", *data.glob("attack/*"))
+    benign, attack = sorted(data.glob("benign/i*")), sorted(data.glob("attack/*"))
+    words = ("--benign", *benign, "--attack", *attack)
     done = xdpml("train", "--model", kind, *words, *ANY_FPR, "-o", "model.bin")
     assert "mixed" not in done.stderr
 
@@ -258,11 +256,8 @@ def test_the_output_is_checked_before_any_input_is_read(xdpml):
 
 
 def test_a_failed_write_leaves_the_old_model(xdpml, tmp_path):
-    def small_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
     (tmp_path / "model.bin").write_bytes(b"old")
-    assert "File too large" in xdpml.error("train", *labelled(), preexec_fn=small_files)
+    assert "File too large" in xdpml.error("train", *labelled(), preexec_fn=files_of_at_most(100))
     assert model_bytes() == b"old"
     assert sorted(os.listdir()) == ["attack.pcap", "benign.pcap", "model.bin"]
 

@@ -5,6 +5,7 @@ import pytest
 
 from packets import write_pcap
 from scenes import customers, syn_flood
+from tables import table_text
 
 HEADER = ["size", "service", "constant", "noise", "kind"]
 
@@ -19,18 +20,13 @@ def records(count, seed=1):
 
 
 def write(path, rows, separator=",", end="\n"):
-    path.write_text("".join(separator.join(row) + end for row in rows))
+    path.write_text(table_text(rows, separator, end))
     return path
 
 
 @pytest.fixture
 def table(tmp_path):
     return write(tmp_path / "train.csv", [HEADER, *records(400)])
-
-
-@pytest.fixture
-def model(tmp_path):
-    return tmp_path / "model.bin"
 
 
 @pytest.mark.parametrize("kind", ["tree", "forest", "boost"])

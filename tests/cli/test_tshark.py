@@ -5,11 +5,10 @@
 import collections
 import lzma
 import os
-import shutil
 import subprocess
 from decimal import Decimal
 
-import pytest
+from host import require
 
 # Link types with no IP. test_captures.py checks that they are refused.
 REFUSED = {"ieee802.11_exthdr.pcap", "microsecs_big_endian.pcap"}
@@ -38,6 +37,7 @@ def run(*words, **options):
 
 def dissect(captures, folder, tunnels=frozenset()):
     """One run of tshark over all the frames, cut short and with few dissectors, to save time."""
+    require("tshark")
     parts = [folder / str(index) for index in range(len(captures))]
     for capture, part in zip(captures, parts, strict=True):
         content = capture.read_bytes()
@@ -126,7 +126,6 @@ class Dissection:
         return [*network, *transport, left, *start]
 
 
-@pytest.mark.skipif(not shutil.which("tshark"), reason="tshark is not installed")
 def test_features_agree_with_tshark(xdpml, data, tmp_path):
     captures = sorted(
         path
@@ -156,7 +155,6 @@ def test_features_agree_with_tshark(xdpml, data, tmp_path):
     assert counts["all"] > 0.99 * counts.total()
 
 
-@pytest.mark.skipif(not shutil.which("tshark"), reason="tshark is not installed")
 def test_inner_features_agree_with_tshark(xdpml, tunnel_captures, tmp_path):
     inside = "--inside", "vxlan,gre,ipip,mpls,pppoe"
     rows = xdpml.rows("features", *inside, "--with", "file,frame,malformed", *tunnel_captures)

@@ -1,48 +1,15 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """--inside: the commands that make a model record it, and the others take it from there."""
 
-import os
 import random
-import struct
 
 import pytest
 
-from packets import TCP, UDP, ethernet, ipv4, ipv6, tcp, udp, write_pcap
+from host import needs_root
+from packets import TCP, UDP, WRAPPERS, ethernet, ipv4, tcp, udp, write_pcap
+from sources import NTP_MODEL
 
-ENDS = {"src": "198.51.100.1", "dst": "198.51.100.2"}
-WRAPPERS = {
-    "vxlan": lambda ip: ethernet(
-        ipv4(UDP, udp(b"\x08" + bytes(7) + ethernet(ip), dport=4789), **ENDS)
-    ),
-    "gre": lambda ip: ethernet(ipv6(47, struct.pack("!HHI", 0x2000, 0x0800, 7) + ip)),
-    "ipip": lambda ip: ethernet(ipv4(4, ip, **ENDS)),
-    "mpls": lambda ip: ethernet(struct.pack("!I", 0x64140) + ip, ethertype=0x8847),
-    "pppoe": lambda ip: ethernet(
-        struct.pack("!HHHH", 0x1100, 1, len(ip) + 2, 0x21) + ip, ethertype=0x8864
-    ),
-}
 ALL = ",".join(WRAPPERS)
-LIGHTGBM = """tree
-version=v4
-num_tree_per_iteration=1
-max_feature_idx=0
-objective=binary sigmoid:1
-feature_names=l4.sport
-feature_infos=[0:65535]
-
-Tree=0
-num_leaves=2
-split_feature=0
-threshold=123.5
-decision_type=2
-left_child=-1
-right_child=-2
-leaf_value=2 -2
-
-end of trees
-"""
-
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="loading BPF programs needs root")
 
 
 def write_captures(folder, wrap):
@@ -89,7 +56,7 @@ def test_training_inside_a_tunnel_is_training_without_it(xdpml, plain, tmp_path)
 def test_the_model_remembers(xdpml, tmp_path, maker):
     benign, flood = write_captures(tmp_path, WRAPPERS["pppoe"])
     model, source, table = tmp_path / "model.bin", tmp_path / "source", tmp_path / "table"
-    source.write_text(LIGHTGBM)
+    source.write_text(NTP_MODEL)
     table.write_text("l4.sport,label\n" + "123,attack\n40000,benign\n" * 100)
     words = {
         "train": ["train", "--benign", benign, "--attack", flood],
@@ -111,7 +78,7 @@ def test_refusals(xdpml, plain, tmp_path):
     message = xdpml.error("features", "--inside", "gre,geneve", plain[0], status=2)
     assert '"geneve" is not one of vxlan, gre, ipip, mpls, pppoe' in message
 
-    (tmp_path / "source").write_text(LIGHTGBM.replace("l4.sport", "age"))
+    (tmp_path / "source").write_text(NTP_MODEL.replace("l4.sport", "age"))
     message = xdpml.error("compile", tmp_path / "source", "--inside", "gre", "-o", tmp_path / "m")
     assert "cannot look inside tunnels" in message and "age" in message
 

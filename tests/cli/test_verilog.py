@@ -6,17 +6,14 @@ import re
 import subprocess
 
 import pytest
-from conftest import ROOT
 
-import bmv2
 import scenes
+from host import STARTER, require
 from packets import ICMP, ICMPV6, TCP, UDP, ethernet, ipv4, ipv6, tcp, udp, write_pcap
-
-SHIPPED = ROOT / "models/ddos.bin"
 
 
 def simulate(folder, bench, *arguments, parameters=(), passes=True):
-    bmv2.require("iverilog")
+    require("iverilog")
     top = f"xdpml_{bench}_tb"
     settings = [f"-P{top}.{parameter}" for parameter in parameters]
     build = ["iverilog", "-g2012", "-s", top, *settings, "-o", "tb", f"{top}.sv"]
@@ -45,17 +42,17 @@ def train(xdpml, tmp_path_factory):
 
 
 def test_the_core_agrees_on_real_packets(xdpml, data, tmp_path):
-    captures = [next(data.glob("attack/amp.dns*")), *sorted(data.glob("benign/*dns*"))[:3]]
-    plain = xdpml.json("export", "verilog", SHIPPED, "-o", tmp_path)["vectors"]
+    captures = [min(data.glob("attack/amp.dns*")), *sorted(data.glob("benign/*dns*"))[:3]]
+    plain = xdpml.json("export", "verilog", STARTER, "-o", tmp_path)["vectors"]
     options = [f"--vectors={path}" for path in captures]
-    count = xdpml.json("export", "verilog", SHIPPED, *options, "-o", tmp_path)["vectors"]
+    count = xdpml.json("export", "verilog", STARTER, *options, "-o", tmp_path)["vectors"]
     assert count > plain + 1000
     assert f"PASS: {count} rows" in simulate(tmp_path, "core")
 
 
 @pytest.mark.parametrize("column", [1, 2])
 def test_the_bench_fails_on_a_wrong_class_or_margin(xdpml, tmp_path, column):
-    xdpml("export", "verilog", SHIPPED, "-o", tmp_path)
+    xdpml("export", "verilog", STARTER, "-o", tmp_path)
     rows = [line.split() for line in (tmp_path / "vectors.hex").read_text().splitlines()]
     rows[99][column] = f"{int(rows[99][column], 16) ^ 1:x}"
     (tmp_path / "vectors.hex").write_text("".join(" ".join(row) + "\n" for row in rows))
@@ -106,7 +103,7 @@ def test_the_filter_gives_each_frame_its_reason(xdpml, tmp_path, width):
         *("--allow", "198.51.100.7,dst:2001:db8:5::/48"),
         *("--deny", "198.51.100.0/24,fe80::/10,fe80::bad,sport:udp/123,dport:6000-6063,proto:gre"),
     )
-    bmv2.require("verilator")
+    require("verilator")
     lint = ["verilator", "--lint-only", "-Wall", f"-GBYTES={width}", *out.glob("*.v")]
     subprocess.run(lint, check=True)
 
@@ -207,9 +204,9 @@ def test_a_model_of_a_table_gets_the_core_alone(xdpml, train, tmp_path):
 def test_what_does_not_fit_is_refused(xdpml, tmp_path):
     out, hosts = tmp_path / "out", tmp_path / "hosts"
     hosts.write_text("".join(f"10.0.{i // 256}.{i % 256}\n" for i in range(4097)))
-    refusal = xdpml.error("export", "verilog", SHIPPED, "--deny-file", hosts, "-o", out)
+    refusal = xdpml.error("export", "verilog", STARTER, "--deny-file", hosts, "-o", out)
     assert "needs 4,097 entries, and the limit is 4,096" in refusal
     assert "for p4 only" in xdpml.error(
-        "export", "verilog", SHIPPED, "--arch", "psa", "-o", out, status=2
+        "export", "verilog", STARTER, "--arch", "psa", "-o", out, status=2
     )
     assert not out.exists()

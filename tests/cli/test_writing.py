@@ -2,14 +2,14 @@
 """A full disk or a closed pipe ends a command with a failure, and costs no file that was there."""
 
 import os
-import resource
 import signal
 import subprocess
 
 import pytest
-from test_tunnels import LIGHTGBM
 
+from host import files_of_at_most
 from packets import UDP, ethernet, ipv4, udp, write_pcap
+from sources import NTP_MODEL
 
 INPUTS = "--benign a.pcap --attack b.pcap"
 WRITERS = {
@@ -39,13 +39,9 @@ def folder(xdpml, tmp_path_factory):
     for name, size in ("a.pcap", 9), ("b.pcap", 999):
         frames = [ethernet(ipv4(UDP, udp(bytes(size), sport=2000 + i))) for i in range(600)]
         write_pcap(path / name, frames)
-    (path / "source.txt").write_text(LIGHTGBM)
+    (path / "source.txt").write_text(NTP_MODEL)
     xdpml(*WRITERS["train"].split(), "m.bin", cwd=path)
     return path
-
-
-def leave_room_for_100_bytes():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
 
 def contents(folder):
@@ -56,7 +52,7 @@ def contents(folder):
 def test_a_full_disk_leaves_what_was_there(xdpml, folder, tmp_path, writer):
     def fail_to_write():
         before = contents(tmp_path)
-        message = xdpml.error(*words, cwd=folder, preexec_fn=leave_room_for_100_bytes)
+        message = xdpml.error(*words, cwd=folder, preexec_fn=files_of_at_most(100))
         assert "File too large" in message
         assert contents(tmp_path) == before
 

@@ -11,7 +11,7 @@ seconds=
 cd "$1" && shift || exit
 python=$("$tests/../scripts/python-env.sh" --where)/bin/python
 "$tests/../scripts/python-env.sh" &&
-	OMP_NUM_THREADS=1 PYTHONPATH=$tests/cli:$tests/support "$python" -B "$tests/fuzz/seeds.py" \
+	OMP_NUM_THREADS=1 PYTHONPATH=$tests/support "$python" -B "$tests/fuzz/seeds.py" \
 		xdpml seeds || exit
 
 fuzz() {

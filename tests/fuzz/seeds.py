@@ -25,13 +25,25 @@ from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from test_captures import Section, nflog
-from test_tunnels import WRAPPERS
 
-from packets import ICMP, ICMPV6, SYN, TCP, UDP, ethernet, ipv4, ipv6, tcp, udp, write_pcap
+from host import STORED
+from packets import (
+    ICMP,
+    ICMPV6,
+    SYN,
+    TCP,
+    UDP,
+    WRAPPERS,
+    ethernet,
+    ipv4,
+    ipv6,
+    nflog,
+    tcp,
+    udp,
+    write_pcap,
+)
+from pcapng import Section
 
-TESTS = Path(__file__).resolve().parent.parent
-STORED = TESTS / "stored/1"
 # A fuzzer makes inputs as long as its longest seed, and long ones are slow.
 MAX_BYTES = 40_000
 

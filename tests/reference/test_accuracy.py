@@ -4,9 +4,10 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
-REPORT = Path(__file__).parents[2] / "scripts/bench/accuracy.py"
+from host import ROOT
+
+REPORT = ROOT / "scripts/bench/accuracy.py"
 
 
 def test_later_halves_and_unseen_benign_captures(data):

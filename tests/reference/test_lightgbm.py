@@ -157,10 +157,9 @@ def test_refusals(compare, tmp_path):
 
 def test_public_models(compare, data):
     """Those that were published with no output."""
-    for source in [
-        *data.glob("models/lightgbm/lleaves/*/*.txt"),
-        data / "models/leaves/lg_breast_cancer.txt",
-    ]:
+    sources = sorted(data.glob("models/lightgbm/lleaves/*/*.txt"))
+    assert sources
+    for source in [*sources, data / "models/leaves/lg_breast_cancer.txt"]:
         # Some were edited, and LightGBM aborts if their sizes no longer match.
         booster = lightgbm.Booster(model_str=re.sub("tree_sizes=.*", "", source.read_text()))
         if not booster.pandas_categorical:

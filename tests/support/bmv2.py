@@ -3,15 +3,13 @@
 
 import contextlib
 import os
-import shutil
 import struct
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-import pytest
-
+from host import require
 from packets import ethernet, write_pcap
 
 ETHER_XDPML = b"\x88\xb5"
@@ -20,12 +18,6 @@ LAST_FRAME = ethernet(b"the last frame".ljust(46), ethertype=0x0806)
 PCAP_HEADER_BYTES = 24
 PATIENCE_SECONDS = 300
 THRIFT_PORT = 9090
-
-
-def require(*tools):
-    for tool in tools:
-        if not shutil.which(tool):
-            pytest.skip(f"{tool} is not on PATH")
 
 
 def run_compiler(tool, source, *options):

@@ -3,9 +3,8 @@
 
 import struct
 
-from packets import ICMP, ICMPV6, TCP, UDP, ethernet, ipv4, ipv6, tcp, udp
+from packets import GRE, ICMP, ICMPV6, TCP, UDP, ethernet, ipv4, ipv6, tcp, udp
 
-GRE = 47
 ETHER_BRIDGED, ETHER_WCCP = 0x6558, 0x883E
 
 

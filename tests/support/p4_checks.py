@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What comes out of BMv2, against what xdpml says."""
 
-import os
 import re
 
 import bmv2
@@ -22,9 +21,7 @@ def reason_numbers(folder):
 
 def expected_verdicts(xdpml, model, path):
     """Class names and margins, on the CPU and, for root, in XDP as well."""
-    rows = xdpml.rows("predict", "--margins", model, path)
-    if os.geteuid() == 0:
-        assert xdpml.rows("predict", "--margins", "--kernel", model, path) == rows
+    rows = xdpml.predictions(model, path)
     return [(row["class"], [int(n) for n in list(row.values())[2:] if n]) for row in rows]
 
 
