@@ -66,6 +66,19 @@ def test_labels_that_the_model_never_saw(xdpml, tmp_path):
     assert "no label is one of" in xdpml.error("eval", model, "--table", table)
 
 
+@pytest.mark.parametrize("one_attack", [False, True])
+@pytest.mark.parametrize(("taught", "asked"), [(".", ""), ("", ".")])
+def test_a_period_after_a_label_changes_nothing(xdpml, model, taught, asked, one_attack):
+    def table(end):
+        return "x,y\n" + f"1,normal{end}\n5,smurf{end}\n9,back{end}\n" * 20
+
+    benign = ["--benign-label", f"normal{taught}"] if one_attack else []
+    xdpml("train", "--table", "-", "--label", "y", *benign, "-o", model, input=table(taught))
+    clean = xdpml.json("eval", model, "--table", "-", input=table(taught))
+    assert clean["accuracy"] == 1
+    assert xdpml.json("eval", model, "--table", "-", input=table(asked)) == clean
+
+
 @pytest.mark.parametrize("training", [[], ["--benign-label", "benign"]])
 def test_other_names_for_the_classes_are_not_all_attacks(xdpml, tmp_path, training):
     model, rows = tmp_path / "model.bin", "x,y\n" + "1,benign\n9,attack\n" * 20

@@ -41,6 +41,14 @@ static long add_truth(struct evaluation *result, const char *name, int class)
 	return (long)result->n_truths - 1;
 }
 
+/* KDD Cup 99 ends each label with a period, and NSL-KDD has the same labels without. */
+static bool differ_by_a_period(const char *a, const char *b)
+{
+	size_t len = MIN(strlen(a), strlen(b));
+
+	return len && !strncasecmp(a, b, len) && !strcmp(a[len] ? a + len : b + len, ".");
+}
+
 static long find_truth(const struct evaluation *result, const char *name)
 {
 	for (size_t i = 0; i < result->n_truths; i++)
@@ -48,6 +56,9 @@ static long find_truth(const struct evaluation *result, const char *name)
 			return (long)i;
 	for (size_t i = 0; i < result->n_truths; i++)
 		if (label_matches(result->truths[i].name, name))
+			return (long)i;
+	for (size_t i = 0; i < result->bundle->n_classes; i++)
+		if (differ_by_a_period(result->truths[i].name, name))
 			return (long)i;
 	return -1;
 }
@@ -84,9 +95,12 @@ static long truth_of_name(struct evaluation *result, const char *name)
 static long truth_of_label(struct evaluator *evaluator, const char *label)
 {
 	struct evaluation *result = evaluator->result;
-	long truth = !evaluator->benign_label			   ? truth_of_name(result, label) :
-		     label_matches(label, evaluator->benign_label) ? result->benign :
-								     truth_of_attack(result);
+	const char *benign = evaluator->benign_label;
+	bool is_benign =
+		benign && (label_matches(label, benign) || differ_by_a_period(label, benign));
+	long truth = !benign   ? truth_of_name(result, label) :
+		     is_benign ? result->benign :
+				 truth_of_attack(result);
 	int class = truth < 0 ? TRUTH_UNKNOWN : result->truths[truth].class;
 
 	if (class >= 0 && class == bundle_find_class(result->bundle, ATTACK_CLASS) &&
