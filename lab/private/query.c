@@ -37,7 +37,7 @@ static int query_source(const union endpoint *server, struct asker *asker, struc
 			return fail_in("%s", endpoint_text(server).text);
 		/* Each answer has cost material, so no signal may catch one in a buffer. */
 		if (predictions_write_batch(predictions, &asker->results, source) ||
-		    output_flush(&predictions->output))
+		    output_flush(&predictions->rows.output))
 			return -1;
 		if (asker->results.n_rows < asker->rows.n_rows)
 			return fail(
@@ -69,7 +69,7 @@ static int query_files(const union endpoint *server, const struct material *mate
 {
 	const struct bundle *bundle = &material->outline.bundle;
 	scoped(predictions_close) struct predictions predictions =
-		predictions_new(bundle, given.margins);
+		predictions_new(bundle, given.margins, false);
 	scoped(workers_freep) struct workers *workers = workers_new(given.n_threads);
 	scoped(channel_close) struct channel channel = NO_CHANNEL;
 	scoped(asker_free) struct asker asker = asker_new(material, &channel, workers);

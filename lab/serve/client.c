@@ -28,7 +28,7 @@ int client_open(struct client *client, const struct strings *operands, uint32_t 
 	if (!client->format)
 		return fail_in("%s", path);
 	client->batch = batch_new(&client->bundle.pipeline);
-	client->predictions = predictions_new(&client->bundle, with_margins);
+	client->predictions = predictions_new(&client->bundle, with_margins, false);
 	client->exchange = exchange_open(&server, client->format, parts, &options);
 	return client->exchange ? 0 : -1;
 }

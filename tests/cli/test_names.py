@@ -118,6 +118,12 @@ def test_csv(run, words):
     assert named and all(cell[0] not in "=+-@" and "é" in cell for cell in named)
 
 
+def test_json_lines(run):
+    lines = run("predict", MODEL, TABLE, "--without", "label", "--json").splitlines()
+    classes = {json.loads(line)["class"] for line in lines}
+    assert classes == set(json.loads(run(*REPORTS["train"], "--json"))["classes"])
+
+
 def test_html(run):
     class Page(HTMLParser):
         shown = ""

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """predict, explain and inspect, on models of packets."""
 
+import json
 import math
 import random
 import re
@@ -46,6 +47,17 @@ def test_a_row_for_each_ip_packet_of_each_file(xdpml, models, capture):
     assert [row["class"] for row in rows] == ["benign", "attack", "malformed", "attack"] * 2
     scores = [float(row["score"]) for row in rows]
     assert scores[0] < 0.1 and scores[1] > 0.9 and math.isnan(scores[2])
+
+
+def test_json_has_a_line_for_each_row(xdpml, models, capture):
+    words = "predict", "--margins", models / "boost", capture
+    lines = [json.loads(line) for line in xdpml(*words, "--json").stdout.splitlines()]
+    rows = xdpml.rows(*words)
+    assert lines.pop(2) == {"class": rows.pop(2)["class"], "score": None, "margin_0": None}
+    assert lines == [
+        {"class": row["class"], "score": float(row["score"]), "margin_0": int(row["margin_0"])}
+        for row in rows
+    ]
 
 
 def test_the_csv_of_features_predicts_as_its_captures(xdpml, models):

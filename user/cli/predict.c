@@ -5,7 +5,7 @@
 #include "xdp/probe.h"
 
 static struct column_choice columns;
-static bool in_kernel, no_cache, with_margins;
+static bool in_kernel, no_cache, with_margins, json;
 
 struct predictor {
 	struct bundle bundle;
@@ -31,7 +31,7 @@ static int predictor_load(struct predictor *predictor, const char *path)
 
 	if (bundle_load(bundle, path))
 		return -1;
-	predictor->predictions = predictions_new(bundle, with_margins);
+	predictor->predictions = predictions_new(bundle, with_margins, json);
 	predictor->batch = batch_new(&bundle->pipeline);
 	if (in_kernel)
 		predictor->probe = probe_open(bundle, !no_cache);
@@ -120,6 +120,7 @@ const struct command predict_command = {
 			  option_flag, &no_cache },
 			MARGINS_OPTION(&with_margins),
 			WITHOUT_OPTION(&columns),
+			{ "json", NULL, "print JSON Lines", option_flag, &json },
 			{},
 		},
 	.min_operands = 2,

@@ -44,6 +44,11 @@ void rows_word(struct rows *rows, const char *word)
 	output_cell(rows_next(rows), quoted ?: word);
 }
 
+void rows_nothing(struct rows *rows)
+{
+	output_cell(rows_next(rows), rows->json ? "null" : "");
+}
+
 void rows_address(struct rows *rows, const union address *address)
 {
 	struct prefix host = prefix_of(address, ADDRESS_BITS);

@@ -22,6 +22,8 @@ struct output *rows_next(struct rows *rows);
 char *rows_escape(const struct rows *rows, const char *text);
 /* For a text that needs no escaping. */
 void rows_word(struct rows *rows, const char *word);
+/* An empty cell, or null. */
+void rows_nothing(struct rows *rows);
 void rows_address(struct rows *rows, const union address *address);
 int rows_end(struct rows *rows, bool urgent);
 void rows_close(struct rows *rows);

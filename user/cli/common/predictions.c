@@ -4,53 +4,59 @@
 #include <inttypes.h>
 #include <math.h>
 
-struct predictions predictions_new(const struct bundle *bundle, bool with_margins)
+struct predictions predictions_new(const struct bundle *bundle, bool with_margins, bool json)
 {
 	struct predictions predictions = {
 		.bundle = bundle,
 		.margins_shown = with_margins ? pipeline_decision(&bundle->pipeline)->n_inputs : 0,
+		.rows.json = json,
 	};
+	struct rows *rows = &predictions.rows;
 
+	strings_add(&rows->names, "class");
+	strings_add(&rows->names, "score");
+	for (uint32_t i = 0; i < predictions.margins_shown; i++)
+		*append(rows->names.items, rows->names.count) = xasprintf("margin_%u", i);
 	for (uint32_t i = 0; i < bundle->n_classes; i++)
 		*append(predictions.classes.items, predictions.classes.count) =
-			output_escape(bundle->classes[i].name);
+			rows_escape(rows, bundle->classes[i].name);
 	return predictions;
 }
 
 void predictions_close(struct predictions *predictions)
 {
-	output_close(&predictions->output);
+	rows_close(&predictions->rows);
 	strings_free(&predictions->classes);
 }
 
 int predictions_write_header(struct predictions *predictions)
 {
-	struct output *output = &predictions->output;
-
-	output_cell(output, "class");
-	output_cell(output, "score");
-	for (uint32_t i = 0; i < predictions->margins_shown; i++) {
-		autofree char *name = xasprintf("margin_%u", i);
-
-		output_cell(output, name);
-	}
-	return output_end_row(output, true);
+	return rows_start(&predictions->rows);
 }
 
 int predictions_write_row(struct predictions *predictions, const struct batch *batch, size_t row,
 			  bool malformed, bool urgent)
 {
-	struct output *output = &predictions->output;
+	double score = malformed ? NAN : bundle_score(predictions->bundle, batch, row);
+	struct rows *rows = &predictions->rows;
 
-	output_cell(output,
-		    malformed ? MALFORMED_CLASS : predictions->classes.items[batch->classes[row]]);
-	output_number(output, malformed ? NAN : bundle_score(predictions->bundle, batch, row));
+	if (malformed)
+		rows_word(rows, MALFORMED_CLASS);
+	else
+		output_cell(rows_next(rows), predictions->classes.items[batch->classes[row]]);
+	if (rows->json && !isfinite(score))
+		rows_nothing(rows);
+	else
+		output_number(rows_next(rows), score);
 	for (size_t i = 0; i < predictions->margins_shown; i++) {
 		autofree char *margin = xasprintf("%" PRId64, batch->margins[i * BATCH_ROWS + row]);
 
-		output_cell(output, malformed ? "" : margin);
+		if (malformed)
+			rows_nothing(rows);
+		else
+			output_cell(rows_next(rows), margin);
 	}
-	return output_end_row(output, urgent);
+	return rows_end(rows, urgent);
 }
 
 int predictions_write_batch(struct predictions *predictions, const struct batch *batch,

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What `predict` prints: the class and score of each row, as CSV on standard output. */
+/* What `predict` prints: the class and score of each row, on standard output. */
 #pragma once
 
-#include "data/output.h"
+#include "data/rows.h"
 #include "eval/source.h"
 #include "model/bundle.h"
 
@@ -17,11 +17,11 @@ struct predictions {
 	/* The classes' names, as cells. */
 	struct strings classes;
 	uint32_t margins_shown;
-	struct output output;
+	struct rows rows;
 };
 
 /* The bundle must outlive them. */
-struct predictions predictions_new(const struct bundle *bundle, bool with_margins);
+struct predictions predictions_new(const struct bundle *bundle, bool with_margins, bool json);
 void predictions_close(struct predictions *predictions);
 
 int predictions_write_header(struct predictions *predictions);
