@@ -91,6 +91,8 @@ static double position(const struct ruler *ruler, int64_t key)
 
 	if (key < least || key > greatest)
 		return fmin(fmax(size, -ruler->reach), 1 + ruler->reach);
+	if (!ruler->rank_share)
+		return size;
 
 	double first = by_rank(ruler, least);
 	double rank = (by_rank(ruler, key) - first) / (by_rank(ruler, greatest) - first);
@@ -172,6 +174,20 @@ static struct ruler ruler_new(const struct input *input, const struct spectrum *
 	return ruler;
 }
 
+static double mean_level(const struct ruler *ruler, const struct term *term)
+{
+	const struct range_stage *range = &term->intervals;
+	double mean = 0;
+
+	for (size_t i = 0, row = 0; i < ruler->count; i++) {
+		while (row < range->n_cuts && range->cuts[row] <= ruler->items[i].key)
+			row++;
+		mean += term->values[row * term->width] * ruler->items[i].weight /
+			ruler->below[ruler->count];
+	}
+	return mean;
+}
+
 static void code_number(struct layer *layer, uint32_t index, const struct input *input,
 			const struct spectrum *spectrum, const struct coding *coding)
 {
@@ -179,22 +195,22 @@ static void code_number(struct layer *layer, uint32_t index, const struct input 
 	struct span domain = input_domain(input);
 	bool gap = can_be_missing(input), lacking = gap && spectrum->items->key == domain.lo;
 	struct range_stage range = {};
-	double mean = 0;
 
 	if (gap)
 		*append(range.cuts, range.n_cuts) = domain.lo + 1;
 	find_cuts(&ruler, coding->bits, domain.lo + gap, domain.hi, &range);
-	for (size_t i = 0; i < ruler.count; i++)
-		mean += (double)level_of(&ruler, ruler.items[i].key, coding->bits) *
-			ruler.items[i].weight / ruler.below[ruler.count];
 
 	struct term *term = tables_layer_add(layer, index, range, layer->n_outputs, 1 + lacking);
 
-	for (size_t row = gap; row < term_rows(term); row++) {
-		long level = level_of(&ruler, row ? range.cuts[row - 1] : domain.lo, coding->bits);
+	for (size_t row = gap; row < term_rows(term); row++)
+		term->values[row * term->width] = (double)level_of(
+			&ruler, row ? range.cuts[row - 1] : domain.lo, coding->bits);
 
-		term->values[row * term->width] = ((double)level - round(mean)) * layer->step;
-	}
+	double mean = round(mean_level(&ruler, term));
+
+	for (size_t row = gap; row < term_rows(term); row++)
+		term->values[row * term->width] =
+			(term->values[row * term->width] - mean) * layer->step;
 	/* Where no row lacks the value, that it is missing is as strange as anything can be. */
 	if (lacking)
 		term->values[1] = 1;

@@ -5,7 +5,6 @@
 
 #define CELL_ROWS 24
 #define CELLS_VISITED 32
-#define MAX_PENDING 512
 /* How many rows of a cell choose where it is cut. */
 #define ROWS_POLLED 64
 #define LANES 4
@@ -40,8 +39,9 @@ struct search {
 	const lanes *point;
 	struct neighbour *nearest;
 	size_t n_found, n_wanted;
-	struct pending pending[MAX_PENDING];
-	size_t n_pending;
+	/* The cells to visit, nearest first. Those before `next` have been. */
+	struct pending pending[CELLS_VISITED + MAX_NEIGHBOURS];
+	size_t next, n_pending;
 };
 
 /* At the mean of the axis that varies most. */
@@ -152,10 +152,15 @@ static float squared_distance(const lanes *a, const lanes *b, size_t n_vectors)
 static void scan(struct search *search, const struct cell *leaf)
 {
 	const struct neighbourhood *tree = search->tree;
+	const lanes *point = search->point, *other = tree->points + leaf->first * tree->n_vectors;
+	size_t n_vectors = tree->n_vectors;
+	float distances[CELL_ROWS];
 
-	for (size_t i = leaf->first; i < leaf->first + leaf->count; i++) {
-		float distance = squared_distance(search->point, tree->points + i * tree->n_vectors,
-						  tree->n_vectors);
+	/* With no branch on what they give, the loads overlap. */
+	for (size_t i = 0; i < leaf->count; i++, other += n_vectors)
+		distances[i] = squared_distance(point, other, n_vectors);
+	for (size_t i = 0; i < leaf->count; i++) {
+		float distance = distances[i];
 
 		if (distance >= farthest(search))
 			continue;
@@ -165,21 +170,25 @@ static void scan(struct search *search, const struct cell *leaf)
 		search->n_found = at + 1;
 		for (; at && search->nearest[at - 1].distance > distance; at--)
 			search->nearest[at] = search->nearest[at - 1];
-		search->nearest[at] = (struct neighbour){ distance, tree->rows[i] };
+		search->nearest[at] = (struct neighbour){ distance, tree->rows[leaf->first + i] };
 	}
 }
 
-/* Keeps the nearest at the end. */
+/* A cell that would come after the last visit is forgotten. */
 static void put_off(struct search *search, struct pending cell)
 {
 	size_t at = search->n_pending;
 
-	if (at == MAX_PENDING || cell.distance >= farthest(search))
+	if (cell.distance >= farthest(search))
 		return;
-	for (; at && search->pending[at - 1].distance < cell.distance; at--)
+	if (at < CELLS_VISITED + search->n_wanted)
+		search->n_pending++;
+	else if (at == search->next || search->pending[--at].distance < cell.distance)
+		return;
+	for (; at > search->next && search->pending[at - 1].distance >= cell.distance; at--)
 		search->pending[at] = search->pending[at - 1];
 	search->pending[at] = cell;
-	search->n_pending++;
+	__builtin_prefetch(&search->tree->cells[cell.cell]);
 }
 
 static void descend(struct search *search, struct pending from)
@@ -196,6 +205,15 @@ static void descend(struct search *search, struct pending from)
 	scan(search, cell);
 }
 
+uint32_t neighbourhood_locate(const struct neighbourhood *neighbourhood, const double *point)
+{
+	const struct cell *cell = neighbourhood->cells;
+
+	while (cell->below)
+		cell = &neighbourhood->cells[cell->below + (point[cell->axis] >= cell->cut)];
+	return cell->first;
+}
+
 size_t neighbourhood_search(const struct neighbourhood *neighbourhood, const double *point,
 			    struct neighbour *nearest, size_t count)
 {
@@ -204,8 +222,8 @@ size_t neighbourhood_search(const struct neighbourhood *neighbourhood, const dou
 
 	for (size_t i = 0; i < neighbourhood->width; i++)
 		padded[i / LANES][i % LANES] = (float)point[i];
-	for (size_t left = CELLS_VISITED + count; left && search.n_pending; left--) {
-		struct pending next = search.pending[--search.n_pending];
+	while (search.next < search.n_pending) {
+		struct pending next = search.pending[search.next++];
 
 		if (next.distance >= farthest(&search))
 			break;

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* k nearest neighbours. No data plane can hold the rows, so the model is a partition of the space.
- */
+/* k nearest neighbours. No data plane can hold the rows, so the model partitions the space. */
 #include "train/mapping.h"
 #include "train/neighbours.h"
-
-#define MAX_NEIGHBOURS 256
 
 struct knn_settings {
 	uint32_t neighbours;
@@ -55,18 +52,41 @@ static uint32_t vote(const struct voters *voters, const double *point, double *v
 	return best;
 }
 
-static void answer(const void *context, struct batch *batches, size_t count)
+struct query {
+	uint32_t place;
+	const double *point;
+	uint32_t *class;
+};
+
+static int by_place(const void *a, const void *b)
+{
+	const struct query *x = a, *y = b;
+
+	return (x->place > y->place) - (x->place < y->place);
+}
+
+/* Points that are close are taken together, while the rows around them are in the cache. */
+static void answer(const void *context, struct batch *batches, size_t n_batches)
 {
 	const struct voters *voters = context;
-	autofree double *point = xcalloc(voters->coding->n_outputs, sizeof(*point));
+	size_t width = voters->coding->n_outputs, count = 0;
+	autofree struct query *queries = xcalloc(n_batches * BATCH_ROWS, sizeof(*queries));
+	autofree double *points = xcalloc(n_batches * BATCH_ROWS, width * sizeof(*points));
 	autofree double *votes = xcalloc(voters->dataset->n_classes, sizeof(*votes));
 
-	for (struct batch *batch = batches; batch < batches + count; batch++) {
+	for (struct batch *batch = batches; batch < batches + n_batches; batch++) {
 		for (size_t i = 0; i < batch->n_rows; i++) {
+			double *point = points + count * width;
+
 			tables_layer_apply(voters->coding, batch->keys + i, BATCH_ROWS, point);
-			batch->classes[i] = vote(voters, point, votes);
+			queries[count++] =
+				(struct query){ neighbourhood_locate(voters->neighbourhood, point),
+						point, &batch->classes[i] };
 		}
 	}
+	qsort(queries, count, sizeof(*queries), by_place);
+	for (size_t i = 0; i < count; i++)
+		*queries[i].class = vote(voters, queries[i].point, votes);
 }
 
 static struct neighbourhood *settle_rows(const struct dataset *dataset, const struct layer *coding)
