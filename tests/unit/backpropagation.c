@@ -11,15 +11,22 @@
 #include "train/network/lesson.h"
 
 #define INPUTS 5
+#define ROWS 5
 #define NUDGE 1e-6
 
 static double loss_of(const struct lesson *lesson, double target, double *gradient)
 {
 	static const double row[INPUTS] = { 0.3, -1.1, 0, 0.7, -0.2 };
-	scoped(pass_free) struct pass pass = pass_new(lesson->network);
+	scoped(pass_free) struct pass pass = pass_new(lesson->network, ROWS);
+	double targets[ROWS], weights[ROWS];
 
-	memcpy(pass.values, row, sizeof(row));
-	return lesson_row(lesson, lesson->network->parameters, &pass, target, 0.7, gradient);
+	for (size_t i = 0; i < ROWS; i++) {
+		for (size_t j = 0; j < INPUTS; j++)
+			pass.values[i * lesson->network->n_values + j] = row[(i + j) % INPUTS];
+		targets[i] = target;
+		weights[i] = 0.1 * (double)(i + 1);
+	}
+	return lesson_pass(lesson, lesson->network->parameters, &pass, targets, weights, gradient);
 }
 
 static void check_gradient(enum unit unit, struct lesson lesson, size_t n_outputs, double target)
@@ -27,9 +34,9 @@ static void check_gradient(enum unit unit, struct lesson lesson, size_t n_output
 	scoped(network_free) struct network network = {};
 	struct random random = { unit };
 
-	assert_int_equal(
-		network_start(&network, INPUTS, &(struct sizes){ { 7, 6 }, 2 }, unit, n_outputs, 1),
-		0);
+	assert_int_equal(network_start(&network, INPUTS, &(struct sizes){ { 11, 6 }, 2 }, unit,
+				       n_outputs, 1),
+			 0);
 	lesson.network = &network;
 
 	autofree double *gradient = xcalloc(network.n_parameters, sizeof(double));

@@ -44,8 +44,7 @@ static void prepare_draws(struct adam *adam)
 		roots[row] = sqrt(descent->weights[row]);
 		total += descent->weights[row];
 	}
-	adam->lottery =
-		lottery_new(&(struct dataset){ .n_rows = descent->n_rows, .weights = roots });
+	adam->lottery = lottery_new(roots, descent->n_rows);
 	adam->factor = adam->lottery.total / total / (double)descent->batch_size;
 }
 
@@ -53,10 +52,9 @@ static void draw_minibatch(struct adam *adam)
 {
 	const struct descent *descent = adam->descent;
 
-	for (size_t i = 0; i < descent->batch_size; i++) {
-		adam->rows[i] = lottery_pick(&adam->lottery, &adam->random);
+	lottery_pick_many(&adam->lottery, &adam->random, adam->rows, descent->batch_size);
+	for (size_t i = 0; i < descent->batch_size; i++)
 		adam->weights[i] = sqrt(descent->weights[adam->rows[i]]) * adam->factor;
-	}
 	adam->noise = random_next(&adam->random);
 }
 
@@ -83,18 +81,31 @@ static double rate_at(const struct descent *descent, size_t step)
 	return descent->learning_rate * fmin(done / WARM_UP_SHARE, fmin(1, 2 * (1 - done)));
 }
 
-static void update(struct adam *adam, double rate)
+static __always_inline void update_some(double *restrict parameters, double *restrict means,
+					double *restrict squares, const double *restrict slopes,
+					double rate, size_t count)
 {
-	for (size_t i = 0; i < adam->descent->n_parameters; i++) {
-		double slope = adam->gradients[i], mean = adam->means[i], square = adam->squares[i];
+	for (size_t i = 0; i < count; i++) {
+		double mean = means[i] + (1 - MEAN_DECAY) * (slopes[i] - means[i]);
+		double square =
+			squares[i] + (1 - SQUARE_DECAY) * (slopes[i] * slopes[i] - squares[i]);
 
-		mean += (1 - MEAN_DECAY) * (slope - mean);
-		square += (1 - SQUARE_DECAY) * (slope * slope - square);
 		/* Where nothing flows the mean would decay to a subnormal, which is very slow. */
-		adam->means[i] = fabs(mean) < 1e-100 ? 0 : mean;
-		adam->squares[i] = square < 1e-200 ? 0 : square;
-		adam->descent->parameters[i] -= rate * mean / (sqrt(square) + EPSILON);
+		means[i] = fabs(mean) < 1e-100 ? 0 : mean;
+		squares[i] = square < 1e-200 ? 0 : square;
+		parameters[i] -= rate * mean / (sqrt(square) + EPSILON);
 	}
+}
+
+/* With a count that it knows to be a multiple of four, the compiler uses vectors. */
+ALSO_FOR_AVX2 static void update(struct adam *adam, double rate)
+{
+	double *parameters = adam->descent->parameters;
+	size_t count = adam->descent->n_parameters, most = count & ~3UL;
+
+	update_some(parameters, adam->means, adam->squares, adam->gradients, rate, most);
+	update_some(parameters + most, adam->means + most, adam->squares + most,
+		    adam->gradients + most, rate, count - most);
 }
 
 static void adam_free(struct adam *adam)

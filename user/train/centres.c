@@ -213,8 +213,7 @@ static struct centres seed_centres(const struct coded_rows *rows, uint32_t count
 	for (size_t row = 0; row < rows->count; row++)
 		distances[row] = INFINITY;
 	for (centres.count = 0; centres.count < count; centres.count++) {
-		scoped(lottery_free) struct lottery lottery =
-			lottery_new(&(struct dataset){ .n_rows = rows->count, .weights = chances });
+		scoped(lottery_free) struct lottery lottery = lottery_new(chances, rows->count);
 
 		if (!lottery.total)
 			break;

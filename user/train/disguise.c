@@ -5,18 +5,18 @@
 #define DISGUISED_SHARE 0.5
 #define MOST_BORROWED 0.6
 
-struct lottery disguise_donors(const struct training *training, const uint32_t *numbers,
-			       size_t count)
+struct lottery disguise_donors(const struct training *training)
 {
-	autofree double *weights = xcalloc(count, sizeof(*weights));
+	const struct dataset *dataset = training->dataset;
 
-	for (size_t i = 0; i < count && training->cautious; i++) {
-		size_t row = numbers ? numbers[i] : i;
+	if (!training->cautious)
+		return (struct lottery){};
 
-		if (dataset_label(training->dataset, row))
-			weights[i] = training->dataset->weights[row];
-	}
-	return lottery_new(&(struct dataset){ .n_rows = count, .weights = weights });
+	autofree double *weights = xcalloc(dataset->n_rows, sizeof(*weights));
+
+	for (size_t row = 0; row < dataset->n_rows; row++)
+		weights[row] = dataset_label(dataset, row) ? dataset->weights[row] : 0;
+	return lottery_new(weights, dataset->n_rows);
 }
 
 struct disguise disguise_draw(const struct lottery *donors, uint32_t label, struct random *random)

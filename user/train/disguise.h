@@ -16,12 +16,8 @@ struct disguise {
 	double share;
 };
 
-/*
- * Draws the attacks among `count` rows, if training is cautious. Row i is numbers[i] of the
- * dataset, or with NULL its own number.
- */
-struct lottery disguise_donors(const struct training *training, const uint32_t *numbers,
-			       size_t count);
+/* Draws the attacks, if training is cautious. */
+struct lottery disguise_donors(const struct training *training);
 /* For a row of this label. It is often none, with a share of 0. */
 struct disguise disguise_draw(const struct lottery *donors, uint32_t label, struct random *random);
 

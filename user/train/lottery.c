@@ -6,14 +6,15 @@
 #include "base/bisect.h"
 #include "base/memory.h"
 
-struct lottery lottery_new(const struct dataset *dataset)
-{
-	struct lottery lottery = { xcalloc(dataset->n_rows, sizeof(double)),
-				   .n_all = dataset->n_rows };
+#define LANES 16
 
-	for (size_t row = 0; row < dataset->n_rows; row++) {
-		lottery.sums[row] = lottery.total += dataset->weights[row];
-		if (dataset->weights[row])
+struct lottery lottery_new(const double *weights, size_t n_rows)
+{
+	struct lottery lottery = { xcalloc(n_rows, sizeof(double)), .n_all = n_rows };
+
+	for (size_t row = 0; row < n_rows; row++) {
+		lottery.sums[row] = lottery.total += weights[row];
+		if (weights[row])
 			lottery.n_rows = row + 1;
 	}
 	return lottery;
@@ -32,6 +33,25 @@ static uint32_t row_at(const struct lottery *lottery, double share)
 uint32_t lottery_pick(const struct lottery *lottery, struct random *random)
 {
 	return row_at(lottery, random_fraction(random));
+}
+
+/* A search waits for memory at each step, so several take their steps together. */
+void lottery_pick_many(const struct lottery *lottery, struct random *random, uint32_t *rows,
+		       size_t count)
+{
+	for (size_t lanes; (lanes = MIN(count, LANES)); rows += lanes, count -= lanes) {
+		double marks[LANES];
+
+		for (size_t i = 0; i < lanes; i++) {
+			marks[i] = random_fraction(random) * lottery->total;
+			rows[i] = 0;
+		}
+		for (size_t left = lottery->n_rows; left > 1; left -= left / 2)
+			for (size_t i = 0; i < lanes; i++)
+				rows[i] += left / 2 &
+					   -(size_t)(lottery->sums[rows[i] + left / 2 - 1] <=
+						     marks[i]);
+	}
 }
 
 void lottery_draw(const struct lottery *lottery, struct random *random, uint32_t *rows,
@@ -54,7 +74,8 @@ double *lottery_copies(const struct lottery *lottery, size_t count, uint64_t see
 
 double *lottery_sample(const struct dataset *dataset, size_t most, uint64_t seed)
 {
-	scoped(lottery_free) struct lottery lottery = lottery_new(dataset);
+	scoped(lottery_free) struct lottery lottery =
+		lottery_new(dataset->weights, dataset->n_rows);
 	size_t count = 0;
 
 	for (size_t row = 0; row < dataset->n_rows; row++)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Draws rows of a dataset at random, by their weights. */
+/* Draws rows at random, by their weights. */
 #pragma once
 
 #include "base/random.h"
@@ -13,13 +13,15 @@ struct lottery {
 	double total;
 };
 
-struct lottery lottery_new(const struct dataset *dataset);
+struct lottery lottery_new(const double *weights, size_t n_rows);
 void lottery_free(struct lottery *lottery);
 
 /* Some row must have weight. */
 uint32_t lottery_pick(const struct lottery *lottery, struct random *random);
-/* One row from each of `count` equal shares of the weight, so n draws from n rows give each once.
- */
+/* As so many picks, but faster. */
+void lottery_pick_many(const struct lottery *lottery, struct random *random, uint32_t *rows,
+		       size_t count);
+/* One row from each of `count` equal shares of the weight: n draws from n rows give each once. */
 void lottery_draw(const struct lottery *lottery, struct random *random, uint32_t *rows,
 		  size_t count);
 /* How often each row of the dataset comes up in such a draw. Allocated. */

@@ -27,7 +27,7 @@ static int64_t key_towards(const struct input *input, int64_t from, int64_t to, 
 static struct dataset invent_rows(const struct dataset *real, uint64_t seed)
 {
 	const struct schema *schema = real->schema;
-	scoped(lottery_free) struct lottery lottery = lottery_new(real);
+	scoped(lottery_free) struct lottery lottery = lottery_new(real->weights, real->n_rows);
 	autofree int64_t *keys = xcalloc(schema->n_inputs, sizeof(*keys));
 	struct dataset invented = dataset_new(schema);
 	struct random random = { random_mix(seed) };

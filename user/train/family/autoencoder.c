@@ -105,15 +105,14 @@ static int fit(const struct training *training, struct model *model)
 		       &coding))
 		return -1;
 
-	struct sizes sizes = narrowed(training, coding.n_outputs);
-	scoped(coded_rows_free) struct coded_rows rows = coded_rows_new(training->dataset, &coding);
-	struct lesson lesson = { training, &network, &coding, &rows, .reconstruct = true };
+	uint32_t width = coding.n_outputs;
+	struct sizes sizes = narrowed(training, width);
+	struct lesson lesson = { training, &network, &coding, .reconstruct = true };
 
-	if (network_start(&network, rows.width, &sizes, sizes.count > 1 ? UNIT_RELU : UNIT_LINEAR,
-			  rows.width, training->seed) ||
+	if (network_start(&network, width, &sizes, sizes.count > 1 ? UNIT_RELU : UNIT_LINEAR, width,
+			  training->seed) ||
 	    lesson_run(&lesson))
 		return -1;
-	network_normalise(&network, &rows);
 	*model = model_new(MODEL_LAYERS, 1, LINK_IDENTITY);
 	model_add_layer(model, take(coding));
 	network_to_layers(&network, model);
@@ -121,7 +120,7 @@ static int fit(const struct training *training, struct model *model)
 		add_errors(model);
 	else
 		fold_errors(model);
-	add_mean_square(model, rows.width);
+	add_mean_square(model, width);
 	return 0;
 }
 

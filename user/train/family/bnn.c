@@ -163,12 +163,8 @@ static int fit(const struct training *training, struct model *model)
 		return -1;
 
 	scoped(layer_free) struct layer bits = bits_unpack(&words);
-	scoped(coded_rows_free) struct coded_rows rows = coded_rows_new(training->dataset, &bits);
 	const struct network_layer *last = &network.layers[network.n_layers - 1];
-	struct lesson lesson = { training,
-				 &network,
-				 &bits,
-				 &rows,
+	struct lesson lesson = { training, &network, &bits,
 				 last->n_outputs > 1 ? LINK_SOFTMAX : LINK_SIGMOID,
 				 .derive = derive };
 

@@ -169,7 +169,8 @@ static int fit(const struct training *training, struct model *model)
 {
 	const struct iforest_settings *settings = training->settings;
 	const struct dataset *dataset = training->dataset;
-	scoped(lottery_free) struct lottery lottery = lottery_new(dataset);
+	scoped(lottery_free) struct lottery lottery =
+		lottery_new(dataset->weights, dataset->n_rows);
 	uint32_t size = (uint32_t)fmin(settings->sample, round(lottery.total));
 	autofree uint32_t *rows = xcalloc(size, sizeof(*rows));
 	struct isolation isolation = { dataset, { random_mix(training->seed) } };

@@ -42,14 +42,12 @@ static int fit(const struct training *training, struct model *model)
 	if (start(training, &coding, &network))
 		return -1;
 
-	scoped(coded_rows_free) struct coded_rows rows = coded_rows_new(training->dataset, &coding);
 	uint32_t n_outputs = network.layers[network.n_layers - 1].n_outputs;
-	struct lesson lesson = { training, &network, &coding, &rows,
+	struct lesson lesson = { training, &network, &coding,
 				 n_outputs > 1 ? LINK_SOFTMAX : LINK_SIGMOID };
 
 	if (lesson_run(&lesson))
 		return -1;
-	network_normalise(&network, &rows);
 	*model = model_new(MODEL_LAYERS, n_outputs, lesson.link);
 	model_add_layer(model, take(coding));
 	network_to_layers(&network, model);

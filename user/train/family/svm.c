@@ -124,7 +124,8 @@ static void solve(const struct training *training, struct view view, struct laye
 	const struct svm_settings *settings = training->settings;
 	const struct dataset *dataset = view.dataset = training->dataset;
 	size_t n_values = view.n_axes ?: dataset->schema->n_inputs * (view.intervals ? 2 : 1);
-	scoped(lottery_free) struct lottery lottery = lottery_new(dataset);
+	scoped(lottery_free) struct lottery lottery =
+		lottery_new(dataset->weights, dataset->n_rows);
 	size_t count =
 		(size_t)fmin(ceil(lottery.total), (double)MIN(MAX_COPIES, MAX_VALUES / n_values));
 	autofree double *drawn = lottery_copies(&lottery, count, training->seed);

@@ -39,7 +39,7 @@ struct course course_new(const struct training *training, const struct layer *co
 		.training = training,
 		.calibrators = xcalloc(coding->tables.n_terms, sizeof(struct calibrator)),
 		.n_calibrators = coding->tables.n_terms,
-		.attacks = disguise_donors(training, NULL, training->dataset->n_rows),
+		.attacks = disguise_donors(training),
 		.random = { random_mix(training->seed) },
 	};
 
@@ -169,7 +169,7 @@ static void measure_worths(struct course *course, struct ensemble *pilot, double
 	autofree double *gradient = xcalloc(pilot->n_parameters, sizeof(*gradient));
 	autofree double *before = xcalloc(pilot->n_calibrators, sizeof(*before));
 	autofree uint16_t *codes = xcalloc(pilot->n_calibrators, sizeof(*codes));
-	scoped(lottery_free) struct lottery rows = lottery_new(dataset);
+	scoped(lottery_free) struct lottery rows = lottery_new(dataset->weights, dataset->n_rows);
 	struct sitting sitting = { course, pilot, codes };
 
 	for (int turn = 0; turn < PILOT_ROWS; turn++) {

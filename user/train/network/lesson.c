@@ -4,8 +4,10 @@
 #include <math.h>
 #include <zlib.h>
 
+#include "base/error.h"
 #include "base/vector.h"
 #include "train/disguise.h"
+#include "train/network/precision.h"
 
 #define BATCH_SIZE 64
 #define USUAL_EPOCHS 60
@@ -24,52 +26,73 @@ struct classroom {
 	struct pass passes[MAX_SHARES];
 	double *used;
 	size_t steps_taken, n_steps;
-	/* Of the coded rows, if packets are to be disguised. */
+	/* For each row that has weight, its interval in each term of the coding. */
+	uint16_t *codes;
+	size_t n_terms;
+	/* If packets are to be disguised. */
 	struct lottery attacks;
 };
 
-double lesson_row(const struct lesson *lesson, const double *parameters, struct pass *pass,
-		  double target, double weight, double *gradient)
+double lesson_pass(const struct lesson *lesson, const double *parameters, struct pass *pass,
+		   const double *targets, const double *weights, double *gradient)
 {
 	size_t first = network_forward(lesson->network, parameters, pass);
-	size_t count = lesson->network->n_values - first;
-	double *outputs = pass->values + first, *slopes = pass->slopes + first, loss = 0;
+	size_t stride = lesson->network->n_values, count = stride - first;
+	double total = 0;
 
-	for (size_t i = 0; i < count && lesson->reconstruct; i++)
-		loss += loss_and_slopes(LINK_IDENTITY, &outputs[i], 1, pass->values[i], &slopes[i]);
-	if (!lesson->reconstruct)
-		loss = loss_and_slopes(lesson->link, outputs, count, target, slopes);
-	for (size_t i = 0; i < count; i++)
-		slopes[i] *= weight;
+	for (size_t row = 0; row < pass->n_rows; row++) {
+		const double *inputs = pass->values + row * stride, *outputs = inputs + first;
+		double *slopes = pass->slopes + row * stride + first, loss = 0;
+
+		for (size_t i = 0; i < count && lesson->reconstruct; i++)
+			loss += loss_and_slopes(LINK_IDENTITY, &outputs[i], 1, inputs[i],
+						&slopes[i]);
+		if (!lesson->reconstruct)
+			loss = loss_and_slopes(lesson->link, outputs, count, targets[row], slopes);
+		for (size_t i = 0; i < count; i++)
+			slopes[i] *= weights[row];
+		total += loss * weights[row];
+	}
 	network_backward(lesson->network, parameters, pass, gradient);
-	return loss * weight;
+	return total;
 }
 
-static void wear_disguise(const struct classroom *classroom, uint32_t label, struct random *random,
-			  double *values)
+static uint16_t *codes_of(const struct classroom *classroom, size_t row)
+{
+	return classroom->codes + row * classroom->n_terms;
+}
+
+static int find_codes(struct classroom *classroom)
+{
+	const struct dataset *dataset = classroom->lesson->training->dataset;
+	const struct term *terms = classroom->lesson->coding->tables.terms;
+
+	for (size_t i = 0; i < classroom->n_terms; i++)
+		if (term_rows(&terms[i]) > UINT16_MAX)
+			return fail("the model to start from is not such a network");
+	classroom->codes = xcalloc(dataset->n_rows, classroom->n_terms * sizeof(uint16_t));
+	for (size_t row = 0; row < dataset->n_rows; row++)
+		for (size_t i = 0; i < classroom->n_terms && dataset->weights[row]; i++)
+			codes_of(classroom, row)[i] = range_code(
+				&terms[i].intervals, dataset_key(dataset, row, terms[i].input));
+	return 0;
+}
+
+/* Makes a row of the dataset the next of a pass. */
+static void add_row(const struct classroom *classroom, struct pass *pass, size_t row,
+		    struct disguise disguise, struct random *random)
 {
 	const struct lesson *lesson = classroom->lesson;
-	struct disguise disguise = disguise_draw(&classroom->attacks, label, random);
-	const float *attack = coded_row(lesson->rows, disguise.donor);
+	double *inputs = pass->values + pass->n_rows++ * lesson->network->n_values;
 
-	for (uint32_t i = 0; i < lesson->coding->tables.n_terms; i++) {
+	memset(inputs, 0, lesson->coding->n_outputs * sizeof(*inputs));
+	for (size_t i = 0; i < classroom->n_terms; i++) {
 		const struct term *term = &lesson->coding->tables.terms[i];
+		size_t code = codes_of(
+			classroom, disguise_borrows(disguise, random) ? disguise.donor : row)[i];
 
-		if (disguise_borrows(disguise, random))
-			for (size_t j = 0; j < term->width; j++)
-				values[term->first_output + j] = attack[term->first_output + j];
-	}
-}
-
-/* The rows were drawn from all over memory. Asked for together, they come together. */
-static void fetch_rows(const struct lesson *lesson, const struct minibatch *batch)
-{
-	for (const uint32_t *row = batch->rows; row < batch->rows + batch->count; row++) {
-		for (size_t i = 0; i < lesson->rows->width; i += CACHE_LINE / sizeof(float))
-			__builtin_prefetch(coded_row(lesson->rows, *row) + i);
-		__builtin_prefetch(coded_row(lesson->rows, *row + 1) - 1);
-		__builtin_prefetch(
-			distinct_at(&lesson->training->dataset->rows, lesson->rows->numbers[*row]));
+		for (size_t j = 0; j < term->width; j++)
+			inputs[term->first_output + j] += term->values[code * term->width + j];
 	}
 }
 
@@ -78,21 +101,40 @@ static double add_gradient(void *context, struct minibatch *batch, double *gradi
 	struct classroom *classroom = context;
 	const struct lesson *lesson = classroom->lesson;
 	struct pass *pass = &classroom->passes[batch->share];
-	double loss = 0;
+	double labels[BATCH_SIZE];
 
-	fetch_rows(lesson, batch);
+	/* The rows were drawn from all over memory. Asked for together, they come together. */
 	for (size_t i = 0; i < batch->count; i++) {
-		const float *row = coded_row(lesson->rows, batch->rows[i]);
-		uint32_t label = dataset_label(lesson->training->dataset,
-					       lesson->rows->numbers[batch->rows[i]]);
-
-		for (size_t j = 0; j < lesson->rows->width; j++)
-			pass->values[j] = row[j];
-		wear_disguise(classroom, label, &batch->random, pass->values);
-		loss += lesson_row(lesson, classroom->used ?: lesson->network->parameters, pass,
-				   label, batch->weights[i], gradient);
+		labels[i] = dataset_label(lesson->training->dataset, batch->rows[i]);
+		__builtin_prefetch(codes_of(classroom, batch->rows[i]));
+		__builtin_prefetch(codes_of(classroom, batch->rows[i] + 1) - 1);
 	}
-	return loss;
+	pass->n_rows = 0;
+	for (size_t i = 0; i < batch->count; i++)
+		add_row(classroom, pass, batch->rows[i],
+			disguise_draw(&classroom->attacks, (uint32_t)labels[i], &batch->random),
+			&batch->random);
+	return lesson_pass(lesson, classroom->used ?: lesson->network->parameters, pass, labels,
+			   batch->weights, gradient);
+}
+
+static void normalise(struct classroom *classroom)
+{
+	const struct dataset *dataset = classroom->lesson->training->dataset;
+	struct network *network = classroom->lesson->network;
+	autofree double *most = xcalloc(network->n_values, sizeof(*most));
+	struct pass *pass = classroom->passes;
+
+	for (size_t row = 0; row < dataset->n_rows;) {
+		for (pass->n_rows = 0; row < dataset->n_rows && pass->n_rows < BATCH_SIZE; row++)
+			if (dataset->weights[row])
+				add_row(classroom, pass, row, (struct disguise){}, NULL);
+		network_forward(network, network->parameters, pass);
+		for (size_t done = 0; done < pass->n_rows; done++)
+			for (size_t i = 0; i < network->n_values; i++)
+				most[i] = MAX(most[i], pass->values[done * network->n_values + i]);
+	}
+	network_normalise(network, most);
 }
 
 /* Small weights generalise, and leave accumulators more bits for precision. */
@@ -125,6 +167,7 @@ static void classroom_free(struct classroom *classroom)
 		pass_free(&classroom->passes[i]);
 	lottery_free(&classroom->attacks);
 	free(classroom->used);
+	free(classroom->codes);
 }
 
 static size_t usual_steps(const struct lesson *lesson, const struct descent *descent)
@@ -137,20 +180,21 @@ static size_t usual_steps(const struct lesson *lesson, const struct descent *des
 }
 
 /* Of all that decides the steps. */
-static uint32_t fingerprint(const struct lesson *lesson, const struct descent *descent)
+static uint32_t fingerprint(const struct classroom *classroom, const struct descent *descent)
 {
-	const struct coded_rows *rows = lesson->rows;
-	const struct network *network = lesson->network;
+	const struct dataset *dataset = classroom->lesson->training->dataset;
+	const struct network *network = classroom->lesson->network;
 	double plan[] = { (double)descent->n_steps, descent->learning_rate, network->layers->unit };
 	uLong crc = crc32_z(0, (const void *)plan, sizeof(plan));
 
 	crc = crc32_z(crc, (const void *)&descent->seed, sizeof(descent->seed));
 	crc = crc32_z(crc, (const void *)network->parameters,
 		      network->n_parameters * sizeof(double));
-	crc = crc32_z(crc, (const void *)rows->values, rows->count * rows->width * sizeof(float));
-	crc = crc32_z(crc, (const void *)rows->weights, rows->count * sizeof(double));
-	for (size_t i = 0; i < rows->count; i++) {
-		uint32_t label = dataset_label(lesson->training->dataset, rows->numbers[i]);
+	crc = crc32_z(crc, (const void *)classroom->codes,
+		      dataset->n_rows * classroom->n_terms * sizeof(uint16_t));
+	crc = crc32_z(crc, (const void *)dataset->weights, dataset->n_rows * sizeof(double));
+	for (size_t row = 0; row < dataset->n_rows; row++) {
+		uint32_t label = dataset_label(dataset, row);
 
 		crc = crc32_z(crc, (const void *)&label, sizeof(label));
 	}
@@ -164,13 +208,14 @@ int lesson_run(const struct lesson *lesson)
 	struct network *network = lesson->network;
 	scoped(classroom_free) struct classroom classroom = {
 		.lesson = lesson,
-		.attacks = disguise_donors(training, lesson->rows->numbers, lesson->rows->count)
+		.n_terms = lesson->coding->tables.n_terms,
+		.attacks = disguise_donors(training),
 	};
 	struct descent descent = {
 		.parameters = network->parameters,
 		.n_parameters = network->n_parameters,
-		.weights = lesson->rows->weights,
-		.n_rows = lesson->rows->count,
+		.weights = training->dataset->weights,
+		.n_rows = training->dataset->n_rows,
 		.batch_size = BATCH_SIZE,
 		.n_shares = MIN(1 + network->n_parameters / PARAMETERS_PER_SHARE, MAX_SHARES),
 		.learning_rate = settings->learning_rate,
@@ -187,14 +232,19 @@ int lesson_run(const struct lesson *lesson)
 	descent.n_steps = settings->epochs ? steps_for_epochs(&descent, settings->epochs, 1) :
 					     usual_steps(lesson, &descent);
 	for (size_t i = 0; i < descent.n_shares; i++)
-		classroom.passes[i] = pass_new(network);
+		classroom.passes[i] = pass_new(network, BATCH_SIZE);
 	if (lesson->derive) {
 		classroom.used = xcalloc(network->n_parameters, sizeof(double));
 		classroom.n_steps = descent.n_steps;
 		derive(&classroom);
 	}
-	if (training->team && team_check_alike(training->team, fingerprint(lesson, &descent)))
+	if (find_codes(&classroom) ||
+	    (training->team && team_check_alike(training->team, fingerprint(&classroom, &descent))))
 		return -1;
 	findings_add_count(training->findings, "steps", descent.n_steps);
-	return adam_descend(&descent);
+	if (adam_descend(&descent))
+		return -1;
+	if (network->layers->unit == UNIT_RELU)
+		normalise(&classroom);
+	return 0;
 }

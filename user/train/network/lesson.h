@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Fits a network to coded rows. */
+/* Fits a network to a training's rows. */
 #pragma once
 
 #include "train/network/network.h"
@@ -33,9 +33,8 @@ struct network_settings {
 struct lesson {
 	const struct training *training;
 	struct network *network;
-	/* The layer that the rows went through. */
+	/* Its outputs are the network's inputs. */
 	const struct layer *coding;
-	const struct coded_rows *rows;
 	/* Of the loss. Without `reconstruct` the outputs are the margins of the rows' labels. */
 	enum link link;
 	bool reconstruct;
@@ -47,8 +46,9 @@ struct lesson {
 	void (*derive)(const struct network *network, double done, double *used);
 };
 
+/* Leaves each ReLU scaled so that its greatest output over the rows is 1. */
 int lesson_run(const struct lesson *lesson);
 
-/* The loss of one row, whose gradient times `weight` is added. The row is in the pass. */
-double lesson_row(const struct lesson *lesson, const double *parameters, struct pass *pass,
-		  double target, double weight, double *gradient);
+/* The weighted loss of the rows in a pass, whose gradient is added. */
+double lesson_pass(const struct lesson *lesson, const double *parameters, struct pass *pass,
+		   const double *targets, const double *weights, double *gradient);

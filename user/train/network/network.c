@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "train/network/matrix.h"
 
 #define MAX_PARAMETERS (1 << 22)
 /* Beyond these the functions are flat to four places, and tables need not go. */
@@ -58,10 +59,10 @@ void network_free(struct network *network)
 	free(take(network->parameters));
 }
 
-struct pass pass_new(const struct network *network)
+struct pass pass_new(const struct network *network, size_t n_rows)
 {
-	return (struct pass){ xcalloc(network->n_values, sizeof(double)),
-			      xcalloc(network->n_values, sizeof(double)) };
+	return (struct pass){ n_rows, xcalloc(n_rows * network->n_values, sizeof(double)),
+			      xcalloc(n_rows * network->n_values, sizeof(double)) };
 }
 
 void pass_free(struct pass *pass)
@@ -99,20 +100,31 @@ static __always_inline double activate(enum unit unit, double *value)
 	}
 }
 
-ALSO_FOR_AVX2 size_t network_forward(const struct network *network, const double *parameters,
-				     struct pass *pass)
+static struct matrix inputs_of(const struct network *network, const struct network_layer *layer,
+			       const struct pass *pass)
 {
-	size_t outputs = 0;
+	return (struct matrix){ pass->values + layer->inputs, pass->n_rows, layer->n_inputs,
+				network->n_values, 1 };
+}
+
+size_t network_forward(const struct network *network, const double *parameters, struct pass *pass)
+{
+	size_t outputs = 0, stride = network->n_values, end = pass->n_rows * stride;
 
 	for (size_t i = 0; i < network->n_layers; i++) {
 		const struct network_layer *layer = &network->layers[i];
-		double *sums = pass->values + (outputs = layer->inputs + layer->n_inputs);
+		size_t width = layer->n_outputs;
 
-		memcpy(sums, parameters + layer->bias, layer->n_outputs * sizeof(*sums));
-		vector_add_rows(sums, parameters + layer->weights, pass->values + layer->inputs,
-				layer->n_inputs, layer->n_outputs);
-		for (size_t j = 0; j < layer->n_outputs; j++)
-			pass->slopes[outputs + j] = activate(layer->unit, &sums[j]);
+		outputs = layer->inputs + layer->n_inputs;
+		for (size_t row = outputs; row < end; row += stride)
+			memcpy(pass->values + row, parameters + layer->bias,
+			       width * sizeof(double));
+		matrix_add_product(pass->values + outputs, stride, inputs_of(network, layer, pass),
+				   (struct matrix){ parameters + layer->weights, layer->n_inputs,
+						    width, width, 1 });
+		for (size_t row = outputs; row < end; row += stride)
+			for (size_t at = row; at < row + width; at++)
+				pass->slopes[at] = activate(layer->unit, &pass->values[at]);
 	}
 	return outputs;
 }
@@ -120,17 +132,22 @@ ALSO_FOR_AVX2 size_t network_forward(const struct network *network, const double
 ALSO_FOR_AVX2 void network_backward(const struct network *network, const double *parameters,
 				    struct pass *pass, double *gradient)
 {
+	size_t stride = network->n_values;
+
 	for (size_t i = network->n_layers; i--;) {
 		const struct network_layer *layer = &network->layers[i];
-		const double *values = pass->values + layer->inputs;
+		const double *weights = parameters + layer->weights;
 		double *slopes = pass->slopes + layer->inputs, *later = slopes + layer->n_inputs;
 		size_t width = layer->n_outputs;
 
-		vector_add_scaled(gradient + layer->bias, later, 1, width);
-		for (size_t j = 0, row = layer->weights; j < layer->n_inputs; j++, row += width) {
-			vector_add_scaled(gradient + row, later, values[j], width);
-			if (i)
-				slopes[j] *= vector_dot(parameters + row, later, width);
+		matrix_add_product(gradient + layer->weights, width,
+				   matrix_transposed(inputs_of(network, layer, pass)),
+				   (struct matrix){ later, pass->n_rows, width, stride, 1 });
+		for (size_t row = 0; row < pass->n_rows * stride; row += stride) {
+			vector_add_scaled(gradient + layer->bias, later + row, 1, width);
+			for (size_t j = 0; i && j < layer->n_inputs; j++)
+				slopes[row + j] *=
+					vector_dot(weights + j * width, later + row, width);
 		}
 	}
 }

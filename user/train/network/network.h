@@ -41,17 +41,20 @@ int network_start(struct network *network, size_t n_inputs, const struct sizes *
 		  enum unit unit, size_t n_outputs, uint64_t seed);
 void network_free(struct network *network);
 
-/* One row's way through a network and back. The caller puts the row first in `values`. */
+/* Some rows' way through a network and back. Each starts with its inputs, from the caller. */
 struct pass {
+	size_t n_rows;
+	/* Row i is at values[i * n_values]. */
 	double *values;
 	/* Of the loss in each value; on the way forward, of each value in its sum. */
 	double *slopes;
 };
 
-struct pass pass_new(const struct network *network);
+/* For up to so many rows. */
+struct pass pass_new(const struct network *network, size_t n_rows);
 void pass_free(struct pass *pass);
 
-/* Returns where the outputs are, among the values and among the slopes. */
+/* Returns where a row's outputs are, among its values and among its slopes. */
 size_t network_forward(const struct network *network, const double *parameters, struct pass *pass);
 /* Given the loss's slopes in the outputs, adds its slopes in the parameters to `gradient`. */
 void network_backward(const struct network *network, const double *parameters, struct pass *pass,

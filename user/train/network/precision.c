@@ -51,18 +51,8 @@ struct search {
 	struct panel few, many;
 };
 
-void network_normalise(struct network *network, const struct coded_rows *rows)
+void network_normalise(struct network *network, const double *most)
 {
-	scoped(pass_free) struct pass pass = pass_new(network);
-	autofree double *most = xcalloc(network->n_values, sizeof(*most));
-
-	for (size_t row = 0; row < rows->count; row++) {
-		for (size_t i = 0; i < rows->width; i++)
-			pass.values[i] = coded_row(rows, row)[i];
-		network_forward(network, network->parameters, &pass);
-		for (size_t i = 0; i < network->n_values; i++)
-			most[i] = MAX(most[i], pass.values[i]);
-	}
 	for (struct network_layer *layer = network->layers; layer->unit == UNIT_RELU; layer++) {
 		for (size_t j = 0; j < layer->n_outputs; j++) {
 			double size = most[layer[1].inputs + j];
@@ -111,7 +101,8 @@ void precision_set(struct model *model, uint32_t dense, uint32_t rung)
 
 static struct panel panel_new(const struct search *search, size_t n_draws)
 {
-	scoped(lottery_free) struct lottery lottery = lottery_new(search->dataset);
+	scoped(lottery_free) struct lottery lottery =
+		lottery_new(search->dataset->weights, search->dataset->n_rows);
 	autofree uint32_t *rows = xcalloc(n_draws, sizeof(*rows));
 	autofree int64_t *keys = xcalloc(search->dataset->schema->n_inputs, sizeof(*keys));
 	size_t n_outputs = search->model->n_outputs;
@@ -169,8 +160,9 @@ static int try_model(const struct search *search, const struct panel *panel,
 	if (bundle_lower(&trial))
 		return -1;
 
-	struct engine *engine = engine_new(&trial.pipeline);
-	scoped(batch_free) struct batch batch = batch_new(&trial.pipeline);
+	scoped(pipeline_free) struct pipeline pipeline = trial.pipeline;
+	scoped(engine_freep) struct engine *engine = engine_new(&pipeline);
+	scoped(batch_free) struct batch batch = batch_new(&pipeline);
 
 	*verdict = (struct verdict){};
 	for (size_t first = 0; first < panel->count; first += BATCH_ROWS) {
@@ -184,8 +176,6 @@ static int try_model(const struct search *search, const struct panel *panel,
 			     &panel->margins[(first + at) * trial.model.n_outputs], &trial, &batch,
 			     at, verdict);
 	}
-	engine_free(engine);
-	pipeline_free(&trial.pipeline);
 	return 0;
 }
 
@@ -228,10 +218,9 @@ static int plan_find(const struct search *search, struct plan *plan, struct verd
 	struct model *model = search->model;
 
 	for (uint32_t i = 1; i < model->n_layers; i += 2)
-		plan->rungs[i] = (uint32_t)fmax(plan->bits - log2(model->layers[i].n_inputs) / 2,
-						LOWEST_RUNG);
-	for (uint32_t i = 1; i < model->n_layers; i += 2)
-		plan->rungs[i] = MIN(plan->rungs[i], HIGHEST_RUNG);
+		plan->rungs[i] = (uint32_t)fmin(
+			fmax(plan->bits - log2(model->layers[i].n_inputs) / 2, LOWEST_RUNG),
+			HIGHEST_RUNG);
 	plan_apply(plan, model);
 	if (try_model(search, &search->few, verdict))
 		return -1;

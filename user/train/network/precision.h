@@ -11,8 +11,8 @@
 #define LOWEST_RUNG 4
 #define HIGHEST_RUNG 28
 
-/* Scales each ReLU so that its greatest output over the rows is 1. The network's outputs stay. */
-void network_normalise(struct network *network, const struct coded_rows *rows);
+/* Scales each ReLU so that `most`, among a pass's values, becomes 1. The outputs stay. */
+void network_normalise(struct network *network, const double *most);
 
 /* Sets the precision of what dense layer `dense` reads, which changes no real output. */
 void precision_set(struct model *model, uint32_t dense, uint32_t rung);

@@ -22,7 +22,7 @@ static void add_effects(const struct dataset *rows, const struct model *model, d
 {
 	size_t n_inputs = rows->schema->n_inputs;
 	scoped(contributions_free) struct contributions found = contributions_new(model, n_inputs);
-	scoped(lottery_free) struct lottery lottery = lottery_new(rows);
+	scoped(lottery_free) struct lottery lottery = lottery_new(rows->weights, rows->n_rows);
 	autofree int64_t *keys = xcalloc(n_inputs, sizeof(*keys));
 	uint32_t drawn[ROWS_EXPLAINED];
 
