@@ -69,6 +69,11 @@ CASES = {
     "an endless line": (TRAIN, lambda: bomb(b"", b"a"), "4.0 MiB"),
     "an open quote": (TRAIN, lambda: bomb(b'a,b\n1,"', b"a\n"), "quote"),
     "a wide table": (TRAIN, lambda: bomb(b"", b"1," * MIB + b"\n"), "20000 columns"),
+    "features to train on": (
+        f"{TRAIN} --unlabelled input",
+        lambda: numbered(b"c%d,", 19000) + b"z\n" + b"0," * 19000 + b"0\n" + b"1," * 19000 + b"1\n",
+        "the limit is 16384",
+    ),
     "classes": (TRAIN, lambda: b"a,b\n" + numbered(b"x%d,1\n", 99999), "1024 classes"),
     "interfaces": (
         "features input",

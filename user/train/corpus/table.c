@@ -193,6 +193,10 @@ int corpus_read_table(struct corpus *corpus, const struct recipe *recipe, struct
 	    make_classes(recipe, &table.label_names, bundle, classes))
 		return fail_in("%s", path);
 	move_inputs(&table, chosen, &bundle->schema);
+	if (bundle->schema.n_inputs > MAX_INPUTS)
+		return fail("%s: there are %zu columns to learn from; the limit is %d\n"
+			    "choose some with --features, or leave some out with --without",
+			    path, bundle->schema.n_inputs, MAX_INPUTS);
 	corpus_start(corpus, &bundle->schema, table.n_rows, false);
 	corpus->size = table.n_rows;
 	corpus->held_out =
