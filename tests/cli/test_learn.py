@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """`xdpml learn`, and the starter model."""
 
+import struct
 import subprocess
 from collections import Counter
 
@@ -56,6 +57,19 @@ def test_a_surge_of_a_service_is_limited(xdpml, traffic, model):
 
     assert all(rule["service"] for rule in report["rules"])
     assert 5000 <= int(report["action"].removeprefix("limit:")) < 5050
+
+
+def test_a_service_keeps_its_limit_without_timestamps(xdpml, traffic, model):
+    surge = traffic("queries", count=1000)
+    pcap, at = bytearray(surge.read_bytes()), 24
+    while at < len(pcap):
+        pcap[at : at + 8] = bytes(8)
+        at += 16 + struct.unpack_from("I", pcap, at + 8)[0]
+    surge.write_bytes(pcap)
+    words = ["learn", "--baseline", traffic("benign"), "--surge", surge, "-o", model]
+
+    assert "--above" in xdpml.error(*words)
+    assert 5000 <= int(xdpml.json(*words, "--above", "5k")["action"].removeprefix("limit:")) < 5050
 
 
 @pytest.mark.parametrize(

@@ -154,6 +154,10 @@ static int run(const struct strings *operands)
 		return fail(
 			"there is no flood to learn: the surge looks like ordinary traffic at a "
 			"higher rate, or like a download");
+	if (!settings.above && attack_action(&rules).kind == ACTION_LIMIT)
+		return fail(
+			"the surge looks like one of your services, and its timestamps give no rate\n"
+			"say how much of it may pass with --above");
 	if (save(&rules))
 		return -1;
 	report(&rules, &surge, baseline_is_generic(&baseline));

@@ -100,15 +100,19 @@ void rules_measure(struct rules *rules, const struct rows *peace, const struct s
 
 void rules_set_limits(struct rules *rules, double above)
 {
-	double services_rate = 0;
+	double services_rate = 0, n_services = 0;
 
-	for (size_t i = 0; i < rules->count; i++)
+	for (size_t i = 0; i < rules->count; i++) {
 		services_rate += rules->items[i].service ? rules->items[i].surge_rate : 0;
+		n_services += rules->items[i].service;
+	}
 	for (struct rule *rule = rules->items; rule < rules->items + rules->count; rule++) {
 		double limit = rule->peace_rate;
 
-		if (rule->service && services_rate > 0)
-			limit = fmax(limit, above * rule->surge_rate / services_rate);
+		if (rule->service)
+			limit = fmax(limit, services_rate ?
+						    above * rule->surge_rate / services_rate :
+						    above / n_services);
 		rule->limit = (uint32_t)fmin(ceil(limit), MAX_RATE);
 	}
 }

@@ -11,5 +11,5 @@ void rules_mark_services(struct rules *rules, const struct rows *peace, bool gen
 /* Fills in the rates and the harm. `ratio` is the surge's rate over peacetime's. */
 void rules_measure(struct rules *rules, const struct rows *peace, const struct sample *surge,
 		   double ratio);
-/* A flood keeps its peacetime rate. Services share `above` in proportion. */
+/* A flood keeps its peacetime rate. Services share `above` in proportion, if rates are known. */
 void rules_set_limits(struct rules *rules, double above);
