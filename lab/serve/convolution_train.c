@@ -46,8 +46,8 @@ static void add_filter_gradient(const struct image *image, uint32_t corner, doub
 }
 
 /* `terms` are the filters for pixels as they are. The parameters take white for 1. */
-static double learn_image(const struct course *course, const double *terms, size_t row,
-			  double weight, struct random *random, double *gradient)
+static void learn_image(const struct course *course, const double *terms, size_t row, double weight,
+			struct random *random, double *gradient)
 {
 	double features[MAX_FILTERS * REGIONS + 1], feature_slopes[MAX_FILTERS * REGIONS] = {};
 	double margins[MAX_CLASSES], slopes[MAX_CLASSES];
@@ -63,10 +63,7 @@ static double learn_image(const struct course *course, const double *terms, size
 	for (size_t k = 0; k < course->n_classes; k++)
 		margins[k] = vector_dot(course->parameters + class_start(course, k), features,
 					n_features + 1);
-
-	double loss = loss_and_slopes(LINK_SOFTMAX, margins, course->n_classes, course->labels[row],
-				      slopes);
-
+	loss_and_slopes(LINK_SOFTMAX, margins, course->n_classes, course->labels[row], slopes);
 	for (size_t k = 0; k < course->n_classes; k++) {
 		size_t start = class_start(course, k);
 
@@ -78,20 +75,18 @@ static double learn_image(const struct course *course, const double *terms, size
 		if (features[i] > 0)
 			add_filter_gradient(&image, peaks[i], feature_slopes[i],
 					    gradient + i / REGIONS * FILTER_TERMS);
-	return weight * loss;
 }
 
-static double add_gradient(void *context, struct minibatch *batch, double *gradient)
+static void add_gradient(void *context, struct minibatch *batch, double *gradient)
 {
 	const struct course *course = context;
-	double terms[MAX_FILTERS * FILTER_TERMS], loss = 0;
+	double terms[MAX_FILTERS * FILTER_TERMS];
 
 	for (size_t i = 0; i < course->n_filters * FILTER_TERMS; i++)
 		terms[i] = course->parameters[i] / (i % FILTER_TERMS < KERNEL_WEIGHTS ? WHITE : 1);
 	for (size_t i = 0; i < batch->count; i++)
-		loss += learn_image(course, terms, batch->rows[i], batch->weights[i],
-				    &batch->random, gradient);
-	return loss;
+		learn_image(course, terms, batch->rows[i], batch->weights[i], &batch->random,
+			    gradient);
 }
 
 static int read_all(struct course *course, struct images *images)

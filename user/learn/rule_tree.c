@@ -153,7 +153,7 @@ int rules_to_bundle(const struct rules *rules, enum rule_classes classes, struct
 	builder.tree.n_outputs = made.n_classes;
 	made.model = model_new(MODEL_TREES, made.n_classes, LINK_IDENTITY);
 	model_add_tree(&made.model, take(builder.tree), votes, NULL);
-	bundle_add_note(&made, "model", xstrdup("rules"));
+	bundle_note_text(&made, MODEL_NOTE, "rules");
 	if (bundle_lower(&made))
 		return -1;
 	*bundle = take(made);

@@ -223,8 +223,7 @@ static size_t count_matching(const struct rows *rows, const struct rule *rule)
 	return count;
 }
 
-/* What a few senders happen to share says little of the next. It stays only if it spares someone.
- */
+/* What a few senders happen to share says little of the next, so it must spare someone. */
 static void forget_senders_habits(struct rule *rule, const struct rows *peace)
 {
 	static const enum feature habits[] = { FEATURE_IP_TTL, FEATURE_IP_TOS, FEATURE_L4_SPORT,

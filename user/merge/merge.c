@@ -125,8 +125,6 @@ static int check_site(const struct bundle *first, const struct bundle *other)
 			    "only models whose scores mean the same can be merged",
 			    bundle_note(other, MODEL_NOTE) ?: "unknown",
 			    bundle_note(first, MODEL_NOTE) ?: "unknown");
-	if (first->phases.count || other->phases.count)
-		return fail("models with phases cannot be merged");
 	if (first->schema.tunnels != other->schema.tunnels)
 		return fail("it does not look inside the same tunnels as the first model");
 	return 0;

@@ -39,10 +39,10 @@ struct descent {
 	const char *job;
 
 	void *context;
-	/* Adds the gradient of the rows' weighted loss to `gradient`, and returns that loss. */
-	double (*add_gradient)(void *context, struct minibatch *batch, double *gradient);
+	/* Adds the gradient of the rows' weighted loss to `gradient`. */
+	void (*add_gradient)(void *context, struct minibatch *batch, double *gradient);
 	/* The same for a penalty on the parameters, once a step. May be NULL. */
-	double (*add_penalty)(void *context, double *gradient);
+	void (*add_penalty)(void *context, double *gradient);
 	/* After each step, puts the parameters back where they are allowed. May be NULL. */
 	void (*project)(void *context);
 };

@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "train/lottery.h"
 
-#define SAMPLED_ROWS 32768
 #define MAX_ROUNDS 100
 /* Rounds stop when one takes less than this share off the mean squared distance. */
 #define SETTLED 3e-4
@@ -15,6 +14,8 @@
 
 /* Distances are found to this many centres at once, and k-means++ tries as many at each step. */
 #define LANES 16
+/* No coded value, and so no centre, is further from 0 than this. */
+#define FURTHEST 4
 
 typedef float four_floats __attribute__((vector_size(16), aligned(4), may_alias));
 
@@ -22,35 +23,6 @@ typedef float four_floats __attribute__((vector_size(16), aligned(4), may_alias)
 struct lanes {
 	float at[LANES];
 };
-
-int space_new(const struct training *training, struct space *space)
-{
-	/* A port or a set of flags that many packets share is unlike the numbers next to it. */
-	return space_new_scaled(training,
-				training->cautious ? SCALING_BY_RANK : SCALING_BY_LOGARITHM, space);
-}
-
-int space_new_scaled(const struct training *training, enum scaling scaling, struct space *space)
-{
-	struct coding plan = { scaling, .keep_novelty = training->anomalies };
-	struct dataset sample = *training->dataset;
-
-	*space = (struct space){ training };
-	if (coding_fit(&sample, plan, &space->coding))
-		return -1;
-
-	autofree double *weights = lottery_sample(&sample, SAMPLED_ROWS, training->seed);
-
-	sample.weights = weights;
-	space->rows = coded_rows_new(&sample, &space->coding);
-	return 0;
-}
-
-void space_free(struct space *space)
-{
-	layer_free(&space->coding);
-	coded_rows_free(&space->rows);
-}
 
 struct centres centres_new(uint32_t count, size_t width)
 {
@@ -114,12 +86,8 @@ static void find_nearest(void *context, size_t share)
 
 static uint32_t majority(const struct allotment *allotment, size_t centre)
 {
-	const double *votes = &allotment->votes[centre * allotment->n_classes];
-	uint32_t best = 0;
-
-	for (uint32_t i = 1; i < allotment->n_classes; i++)
-		best = votes[i] > votes[best] ? i : best;
-	return best;
+	return heaviest_class(&allotment->votes[centre * allotment->n_classes],
+			      allotment->n_classes);
 }
 
 static struct allotment count_rows(const struct dataset *dataset, const struct search *search)
@@ -257,9 +225,6 @@ struct layer centres_layer(const struct centres *centres, double factor)
 	layer.bits = SUM_BITS;
 	return layer;
 }
-
-/* No coded value, and so no centre, is further from 0 than this. */
-#define FURTHEST 4
 
 int centres_to_model(struct space *space, const struct centres *centres, const char *option,
 		     struct model *model)

@@ -2,8 +2,7 @@
 /* Points among coded rows, each of which stands for the rows that are nearest to it. */
 #pragma once
 
-#include "train/coding.h"
-#include "train/trainer.h"
+#include "train/space.h"
 
 #define MAX_CENTRES 256
 
@@ -28,17 +27,6 @@ struct allotment {
 	/* Means over the rows: the squared distance, and being outvoted. */
 	double distance, outvoted;
 };
-
-/* A model's coding, and enough of its rows to place centres among. */
-struct space {
-	const struct training *training;
-	struct layer coding;
-	struct coded_rows rows;
-};
-
-int space_new(const struct training *training, struct space *space);
-int space_new_scaled(const struct training *training, enum scaling scaling, struct space *space);
-void space_free(struct space *space);
 
 /* All at the origin. */
 struct centres centres_new(uint32_t count, size_t width);

@@ -123,16 +123,10 @@ static void find_cuts(const struct ruler *ruler, uint32_t bits, int64_t lo, int6
 	find_cuts(ruler, bits, middle, hi, range);
 }
 
-static bool can_be_missing(const struct input *input)
-{
-	return isnan(input_value(input, input_domain(input).lo));
-}
-
 static bool is_linear(const struct input *input, enum scaling scaling)
 {
-	if (scaling == SCALING_BY_TAIL)
-		return input->encoding == ENCODING_FEATURE && input_domain(input).hi <= UINT16_MAX;
-	return scaling == SCALING_LINEAR;
+	return scaling == SCALING_BY_TAIL && input->encoding == ENCODING_FEATURE &&
+	       input_domain(input).hi <= UINT16_MAX;
 }
 
 static bool wants_asinh(const struct ruler *ruler, enum scaling scaling)
@@ -193,7 +187,7 @@ static void code_number(struct layer *layer, uint32_t index, const struct input 
 {
 	struct ruler ruler = ruler_new(input, spectrum, coding);
 	struct span domain = input_domain(input);
-	bool gap = can_be_missing(input), lacking = gap && spectrum->items->key == domain.lo;
+	bool gap = input_can_be_missing(input), lacking = gap && spectrum->items->key == domain.lo;
 	struct range_stage range = {};
 
 	if (gap)
@@ -282,33 +276,4 @@ int coding_fit(const struct dataset *dataset, struct coding coding, struct layer
 		return fail("every feature has the same value in every row");
 	*tables = layer;
 	return 0;
-}
-
-struct coded_rows coded_rows_new(const struct dataset *dataset, const struct layer *tables)
-{
-	struct coded_rows rows = { .width = tables->n_outputs };
-	autofree int64_t *keys = xcalloc(tables->n_inputs, sizeof(*keys));
-	autofree double *outputs = xcalloc(rows.width, sizeof(*outputs));
-
-	for (uint32_t row = 0; row < dataset->n_rows; row++)
-		if (dataset->weights[row] > 0)
-			*append(rows.numbers, rows.count) = row;
-	rows.values = xcalloc(rows.count * rows.width, sizeof(*rows.values));
-	rows.weights = xcalloc(rows.count, sizeof(*rows.weights));
-	for (size_t row = 0; row < rows.count; row++) {
-		dataset_keys(dataset, rows.numbers[row], keys, 1);
-		tables_layer_apply(tables, keys, 1, outputs);
-		for (size_t i = 0; i < rows.width; i++)
-			rows.values[row * rows.width + i] = (float)outputs[i];
-		rows.weights[row] = dataset->weights[rows.numbers[row]];
-	}
-	return rows;
-}
-
-void coded_rows_free(struct coded_rows *rows)
-{
-	free(rows->values);
-	free(rows->weights);
-	free(rows->numbers);
-	*rows = (struct coded_rows){};
 }

@@ -9,6 +9,8 @@
  */
 #pragma once
 
+#include <math.h>
+
 #include "model/layer.h"
 #include "train/dataset.h"
 
@@ -17,10 +19,8 @@ enum scaling {
 	SCALING_BY_SIZE,
 	/* Likewise, but 16-bit fields are linear too. */
 	SCALING_BY_TAIL,
-	/* Half that and half the value's rank, which sets common values apart from those near by.
-	 */
+	/* Half by size and half by rank, which sets common values apart from those near by. */
 	SCALING_BY_RANK,
-	SCALING_LINEAR,
 	/* asinh: linear below 1, and a logarithm above. Fixed-point inputs go by size. */
 	SCALING_BY_LOGARITHM,
 	/* That for whole numbers and heavy tails, and otherwise linear. */
@@ -46,20 +46,8 @@ uint32_t coding_bits_for_bins(const struct dataset *dataset);
 /* Fails if no input varies. */
 int coding_fit(const struct dataset *dataset, struct coding coding, struct layer *tables);
 
-/* The rows of a dataset that have weight, after a layer of tables. */
-struct coded_rows {
-	size_t count;
-	size_t width;
-	float *values;
-	double *weights;
-	/* Of each, in the dataset. */
-	uint32_t *numbers;
-};
-
-struct coded_rows coded_rows_new(const struct dataset *dataset, const struct layer *tables);
-void coded_rows_free(struct coded_rows *rows);
-
-static inline const float *coded_row(const struct coded_rows *rows, size_t row)
+/* Its term then starts with an interval for that alone. */
+static inline bool input_can_be_missing(const struct input *input)
 {
-	return &rows->values[row * rows->width];
+	return isnan(input_value(input, input_domain(input).lo));
 }

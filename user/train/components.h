@@ -2,8 +2,7 @@
 /* The axes of a symmetric matrix: for a covariance, the principal components. */
 #pragma once
 
-#include "train/coding.h"
-#include "train/findings.h"
+#include "train/space.h"
 
 /* The work grows with the cube of the width. */
 #define MAX_COMPONENT_WIDTH 2048

@@ -58,6 +58,22 @@ static inline struct dataset dataset_weighed(const struct dataset *dataset, doub
 	return weighed;
 }
 
+/* Of equals, the first. */
+static inline uint32_t heaviest_class(const double *weights, uint32_t n_classes)
+{
+	uint32_t best = 0;
+
+	for (uint32_t i = 1; i < n_classes; i++)
+		best = weights[i] > weights[best] ? i : best;
+	return best;
+}
+
+/* Two classes need one margin: the second's lead. */
+static inline uint32_t outputs_for_classes(uint32_t n_classes)
+{
+	return n_classes > 2 ? n_classes : 1;
+}
+
 static inline uint32_t dataset_label(const struct dataset *dataset, size_t row)
 {
 	uint16_t label;

@@ -42,10 +42,8 @@ static void try_input(void *context, size_t input)
 			dataset->weights[row] / search->class_weights[label];
 	}
 	for (const double *bin = shares; bin < shares + axis.n_bins * n_classes; bin += n_classes) {
-		size_t best = 0;
+		size_t best = heaviest_class(bin, n_classes);
 
-		for (size_t class = 1; class < n_classes; class ++)
-			best = bin[class] > bin[best] ? class : best;
 		if (!bin[best])
 			continue;
 		sum += bin[best];

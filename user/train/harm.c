@@ -35,30 +35,10 @@ static char *describe_loss(const struct outcome *ordinary, double benign_loss)
 			 ordinary->rows ? inside : "", text_percent(benign_loss).text);
 }
 
-double harm_to_tighten(const struct recipe *recipe, const struct corpus *corpus,
-		       const struct bundle *bundle, const struct outcome *held_out)
-{
-	if (!recipe->data->n_captures || recipe->max_fpr >= 0 || bundle_benign_class(bundle))
-		return 0;
-	/* No threshold mends wrong labels, and harm_check() has better advice. */
-	if (corpus->n_mixed && !recipe->allow_mixed)
-		return 0;
-
-	struct outcome all = judge_tables(corpus, PART_ALL, bundle);
-	double loss = fmax(outcome_fpr(&all), outcome_fpr(held_out));
-
-	return loss > TOLERATED_LOSS ? loss : 0;
-}
-
 int harm_check(const struct recipe *recipe, const struct corpus *corpus,
-	       const struct bundle *bundle, const struct outcome *held_out)
+	       const struct bundle *bundle, double benign_loss)
 {
-	if (!corpus->n_mixed)
-		return 0;
-
 	struct outcome ordinary = judge_tables(corpus, PART_ORDINARY, bundle);
-	struct outcome all = judge_tables(corpus, PART_ALL, bundle);
-	double benign_loss = fmax(outcome_fpr(&all), outcome_fpr(held_out));
 	bool harmful = fmax(outcome_recall(&ordinary), benign_loss) >
 		       fmax(TOLERATED_LOSS, recipe->max_fpr);
 	autofree char *loss = describe_loss(&ordinary, benign_loss);

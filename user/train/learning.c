@@ -38,16 +38,14 @@ struct job {
 	/* The share of benign packets for which the threshold was tightened unasked, or 0. */
 	double loss;
 	struct findings measured;
-	/* A thread's errors are its own. */
-	char *errors[TASK_COUNT];
+	/* How the written tables do on all the data, once that has been asked. */
+	struct outcome all;
 };
 
 static void job_free(struct job *job)
 {
 	trial_free(&job->trial);
 	findings_free(&job->measured);
-	for (int task = 0; task < TASK_COUNT; task++)
-		free(job->errors[task]);
 }
 
 static void warn_of_giveaways(const struct job *job, struct workers *workers)
@@ -88,6 +86,25 @@ static void judge_held_out(const struct job *job, const struct bundle *bundle)
 	job->summary->judgement = judge(job->corpus, PART_HELD_OUT, bundle);
 }
 
+static const struct outcome *judge_all(struct job *job)
+{
+	if (!job->all.rows)
+		job->all = judge_tables(job->corpus, PART_ALL, job->bundle);
+	return &job->all;
+}
+
+static int move_written(struct job *job, double distance)
+{
+	job->all = (struct outcome){};
+	return threshold_move(job->bundle, distance);
+}
+
+/* The share of benign packets that it drops, by the worse of the two measures. */
+static double benign_loss(struct job *job)
+{
+	return fmax(outcome_fpr(judge_all(job)), outcome_fpr(&job->summary->judgement.tables));
+}
+
 static struct thresholds thresholds_on(const struct job *job, enum part part,
 				       const struct bundle *bundle)
 {
@@ -109,14 +126,14 @@ static int measure(struct job *job, struct workers *workers)
 }
 
 /* Two fits side by side, with half the threads each, wait for each other less than one does. */
-static void run_task(void *context, size_t task)
+static int run_task(void *context, size_t task)
 {
 	struct job *job = context;
 	scoped(workers_freep) struct workers *workers =
 		workers_new(MAX((workers_count(job->workers) + task) / TASK_COUNT, 1));
 
-	if (task == TASK_MEASURE ? measure(job, workers) : fit(job, PART_ALL, workers, job->bundle))
-		job->errors[task] = xstrdup(error_message());
+	return task == TASK_MEASURE ? measure(job, workers) :
+				      fit(job, PART_ALL, workers, job->bundle);
 }
 
 static int fit_and_measure(struct job *job)
@@ -127,26 +144,22 @@ static int fit_and_measure(struct job *job)
 	if (job->recipe.mapping.kind == MAPPING_AUTO || job->recipe.team ||
 	    job->corpus->dataset.n_rows > MANY_ROWS)
 		return measure(job, job->workers) ?: fit(job, PART_ALL, job->workers, job->bundle);
-	workers_run(job->workers, TASK_COUNT, run_task, job);
-	for (int task = 0; task < TASK_COUNT; task++)
-		if (job->errors[task])
-			return fail_again(job->errors[task]);
-	return 0;
+	return workers_try(job->workers, TASK_COUNT, run_task, job);
 }
 
 /* The second fit may need a stricter threshold than the first, whose figures are printed. */
-static int check_recall(const struct job *job)
+static int check_recall(struct job *job)
 {
-	struct outcome all = judge_tables(job->corpus, PART_ALL, job->bundle);
+	uint64_t caught = judge_all(job)->caught;
 	struct short_text rate = text_percent(job->recipe.max_fpr);
 	const char *advice = "raise --max-fpr, or use --model boost, whose scores are finer";
 
-	if (!all.caught && job->loss)
+	if (!caught && job->loss)
 		return fail(
 			"the model would drop %s of benign packets, and within %s it catches nothing, so it was not written\n"
 			"give it more benign captures or another --model, or accept more with --max-fpr",
 			text_percent(job->loss).text, rate.text);
-	if (!all.caught)
+	if (!caught)
 		return fail("within a false-positive rate of %s this model catches nothing\n%s",
 			    rate.text, advice);
 	if (!job->corpus->any_held_out)
@@ -164,7 +177,7 @@ static int check_recall(const struct job *job)
 }
 
 /* A model that gives every row one class would pass everything, or drop everything. */
-static int check_useful(const struct job *job)
+static int check_useful(struct job *job)
 {
 	const struct pipeline *pipeline = &job->bundle->pipeline;
 
@@ -180,7 +193,7 @@ static int move_threshold(struct job *job)
 	if (job->recipe.max_fpr < 0)
 		return 0;
 	job->moved = fmax(job->threshold, thresholds_on(job, PART_ALL, job->bundle).nearest);
-	return threshold_move(job->bundle, job->moved);
+	return move_written(job, job->moved);
 }
 
 /* From here on, all is as if the user had asked for this rate, or if it is negative, for none. */
@@ -189,35 +202,38 @@ static int change_rate(struct job *job, double max_fpr)
 	bool has_trial = job->corpus->any_held_out;
 
 	if (job->recipe.max_fpr >= 0 &&
-	    (threshold_move(job->bundle, -job->moved) ||
+	    (move_written(job, -job->moved) ||
 	     (has_trial && threshold_move(&job->trial, -job->threshold))))
 		return -1;
 	job->recipe.max_fpr = max_fpr;
 	return (has_trial ? judge_trial(job) : 0) ?: move_threshold(job);
 }
 
-static bool catches_nothing(const struct job *job)
+static bool may_tighten(const struct job *job)
 {
-	return !judge_tables(job->corpus, PART_ALL, job->bundle).caught;
+	const struct recipe *recipe = &job->recipe;
+
+	/* No threshold mends wrong labels, and harm_check() has better advice. */
+	return recipe->data->n_captures && recipe->max_fpr < 0 &&
+	       !bundle_benign_class(job->bundle) && (!job->corpus->n_mixed || recipe->allow_mixed);
 }
 
 /* With no rate given, the strictest that leaves the model any use. Some have few scores. */
 static int choose_rate(struct job *job)
 {
-	const struct outcome *held_out = &job->summary->judgement.tables;
+	bool spares_all_it_saw = false;
 
-	job->loss = harm_to_tighten(&job->recipe, job->corpus, job->bundle, held_out);
-
-	bool spares_all_it_saw = job->loss && !harm_to_tighten(&job->recipe, job->corpus,
-							       job->bundle, &(struct outcome){});
-
-	if (job->loss && change_rate(job, USUAL_FPR))
-		return -1;
-	if (job->recipe.max_fpr >= 0 && catches_nothing(job) && change_rate(job, TOLERATED_LOSS))
+	if (may_tighten(job) && benign_loss(job) > TOLERATED_LOSS) {
+		job->loss = benign_loss(job);
+		spares_all_it_saw = outcome_fpr(judge_all(job)) <= TOLERATED_LOSS;
+		if (change_rate(job, USUAL_FPR))
+			return -1;
+	}
+	if (job->recipe.max_fpr >= 0 && !judge_all(job)->caught && change_rate(job, TOLERATED_LOSS))
 		return -1;
 	if (!job->loss)
 		return 0;
-	if (catches_nothing(job) && spares_all_it_saw) {
+	if (!judge_all(job)->caught && spares_all_it_saw) {
 		warning("a model trained on the rest dropped %s of the held-out benign packets; this one has learnt them\n"
 			"give it more benign captures, or attach it with --dry-run first",
 			text_percent(take(job->loss)).text);
@@ -231,7 +247,8 @@ static int learn_classes(struct job *job)
 {
 	if (fit_and_measure(job) || move_threshold(job) ||
 	    (!job->recipe.rate_is_given && choose_rate(job)) ||
-	    harm_check(&job->recipe, job->corpus, job->bundle, &job->summary->judgement.tables) ||
+	    (job->corpus->n_mixed &&
+	     harm_check(&job->recipe, job->corpus, job->bundle, benign_loss(job))) ||
 	    check_useful(job))
 		return -1;
 	if (job->loss)
@@ -250,8 +267,8 @@ static void warn_of_few_rows(const struct job *job)
 	if (max_fpr && (double)(rows + 1) * max_fpr < 1)
 		warning("%s benign %s were held out, too few to vouch for a false-positive rate of %s\n"
 			"it takes at least %s",
-			text_count(rows).text, labelled_unit(job->recipe.data),
-			text_percent(max_fpr).text, text_count((uint64_t)ceil(1 / max_fpr)).text);
+			text_count(rows).text, job->summary->unit, text_percent(max_fpr).text,
+			text_count((uint64_t)ceil(1 / max_fpr)).text);
 }
 
 static int learn_anomalies(struct job *job)
@@ -264,7 +281,7 @@ static int learn_anomalies(struct job *job)
 	double lowest = fmax(thresholds_on(job, PART_HELD_OUT, bundle).lowest,
 			     thresholds_on(job, PART_ALL, bundle).lowest);
 
-	if (threshold_move(bundle, lowest))
+	if (move_written(job, lowest))
 		return -1;
 	if (job->corpus->any_held_out)
 		judge_held_out(job, bundle);
@@ -275,14 +292,14 @@ static int learn_anomalies(struct job *job)
 	return 0;
 }
 
-static void warn_of_poor_recall(const struct job *job)
+static void warn_of_poor_recall(struct job *job)
 {
 	struct outcome outcome = job->summary->judgement.tables;
 
 	if (bundle_benign_class(job->bundle) < 0)
 		return;
 	if (!outcome.attacks)
-		outcome = judge_tables(job->corpus, PART_ALL, job->bundle);
+		outcome = *judge_all(job);
 	if (outcome.attacks && outcome_recall(&outcome) < POOR_RECALL)
 		warning("the model catches only %s of the attacks that it was measured on\n%s",
 			text_percent(outcome_recall(&outcome)).text,

@@ -9,32 +9,9 @@
  */
 #pragma once
 
-#include "model/bundle.h"
-#include "train/judge.h"
 #include "train/recipe.h"
-#include "train/search/front.h"
-
-struct train_summary {
-	uint64_t rows;
-	bool sampled;
-	struct left_out left_out;
-	uint64_t strays;
-	/* In words. NULL if nothing was, and then there is no judgement. */
-	const char *held_out;
-	struct judgement judgement;
-	bool anomalies;
-	const struct trainer *trainer;
-	struct findings findings;
-	/* Empty unless there was a search. */
-	struct front front;
-};
+#include "train/summary.h"
 
 /* The bundle has its schema and classes. */
 int learning_run(const struct recipe *recipe, const struct corpus *corpus, struct workers *workers,
 		 struct bundle *bundle, struct train_summary *summary);
-
-static inline void train_summary_free(struct train_summary *summary)
-{
-	findings_free(&summary->findings);
-	free(summary->front.candidates);
-}

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "train/coding.h"
+#include "train/space.h"
 
 #define MAX_NEIGHBOURS 256
 

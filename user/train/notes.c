@@ -37,7 +37,7 @@ void notes_add(const struct recipe *recipe, const struct train_summary *summary,
 	if (recipe->from)
 		bundle_add_note(bundle, ANCESTOR_NOTE, notes_ancestor(recipe->from));
 	bundle_add_note(bundle, "seed", xasprintf("%" PRIu64, recipe->seed));
-	bundle_add_note(bundle, labelled_unit(recipe->data), xasprintf("%" PRIu64, summary->rows));
+	bundle_add_note(bundle, summary->unit, xasprintf("%" PRIu64, summary->rows));
 	bundle_note_text(bundle, LABEL_NOTE, recipe->data->label);
 	bundle_note_text(bundle, BENIGN_LABEL_NOTE, recipe->data->benign_label);
 	note_rate(bundle, MAX_FPR_NOTE, recipe->max_fpr);

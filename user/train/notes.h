@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Where a model came from. No time, path or thread count: the same data must give the same bytes.
- */
+/* Where a model came from. No time, path or thread count: the same data gives the same bytes. */
 #pragma once
 
 #include "train/learning.h"

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "train/centres.h"
 #include "train/components.h"
 
 /* Few enough values for one table read to give a projection's code. */

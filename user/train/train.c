@@ -79,8 +79,8 @@ static int read_corpus(struct job *job)
 	if (recipe->data->n_captures ? corpus_read_captures(corpus, recipe, job->workers, bundle) :
 				       corpus_read_table(corpus, recipe, bundle))
 		return -1;
-	*job->summary = (struct train_summary){ corpus->size, corpus->sampled, corpus->left_out,
-						corpus->strays };
+	*job->summary = (struct train_summary){ corpus->size, labelled_unit(recipe->data),
+						corpus->sampled, corpus->left_out, corpus->strays };
 	return schema_set_tunnels(&bundle->schema, recipe->tunnels);
 }
 

@@ -85,3 +85,9 @@ const struct trainer *trainer_find(const char *name);
 /* The trainer's own structure. Fails on a choice that it does not take. */
 void *trainer_settings(const struct trainer *trainer, const struct choices *choices, bool cautious);
 void trainer_settings_free(const struct trainer *trainer, void *settings);
+
+/* From so many margins to the chances of the classes. */
+static inline enum link logistic_link(uint32_t n_outputs)
+{
+	return n_outputs > 1 ? LINK_SOFTMAX : LINK_SIGMOID;
+}

@@ -2,7 +2,9 @@
 #include "train/workers.h"
 
 #include <sched.h>
+#include <stdatomic.h>
 
+#include "base/error.h"
 #include "base/thread.h"
 
 /* More gain little, and each has its own working memory. */
@@ -101,4 +103,36 @@ void workers_run(struct workers *workers, size_t n_tasks, worker_task *task, voi
 	while (workers->n_done < n_tasks)
 		pthread_cond_wait(&workers->finished, &workers->lock);
 	pthread_mutex_unlock(&workers->lock);
+}
+
+struct attempts {
+	fallible_task *task;
+	void *context;
+	/* One for each task, since a thread's errors are its own. */
+	char **errors;
+	atomic_bool failed;
+};
+
+static void attempt(void *context, size_t task)
+{
+	struct attempts *attempts = context;
+
+	if (attempts->failed || !attempts->task(attempts->context, task))
+		return;
+	attempts->errors[task] = xstrdup(error_message());
+	attempts->failed = true;
+}
+
+int workers_try(struct workers *workers, size_t n_tasks, fallible_task *task, void *context)
+{
+	autofree char **errors = xcalloc(n_tasks, sizeof(*errors));
+	struct attempts attempts = { task, context, errors };
+
+	workers_run(workers, n_tasks, attempt, &attempts);
+	for (size_t i = n_tasks; i--;) {
+		if (errors[i])
+			error_restore(errors[i]);
+		free(errors[i]);
+	}
+	return attempts.failed ? -1 : 0;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* From labelled captures to a corpus: which features, what is held out, and what weighs how much.
- */
+/* From labelled captures to a corpus: the features, what is held out, and the weights. */
 #include <math.h>
 
 #include "base/error.h"

@@ -175,8 +175,7 @@ static char *suggest_filter(const struct recording *recording, uint32_t proto)
 	return xasprintf("dst host %s and tcp[tcpflags] = %#x", host.text, detail);
 }
 
-/* A little TCP beside a UDP flood, or the reverse, is more likely a customer than a second flood.
- */
+/* A little TCP beside a UDP flood, or the reverse, is more likely a customer than a flood. */
 static void mark_background(struct recording *recording)
 {
 	if (share_of(recording, is_tcp) < MIXED_SHARE)

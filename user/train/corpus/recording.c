@@ -18,10 +18,6 @@
 struct reading {
 	struct recordings *recordings;
 	uint64_t seed;
-	/* One message for each recording, since a thread's errors are its own. */
-	char **errors;
-	atomic_bool failed;
-
 	/* Held to change what follows, or a recording that is finished. */
 	pthread_mutex_t lock;
 	size_t n_finished;
@@ -149,40 +145,29 @@ static void finish_recording(struct reading *reading, size_t finished)
 	pthread_mutex_unlock(&reading->lock);
 }
 
-static void read_task(void *context, size_t i)
+static int read_task(void *context, size_t i)
 {
 	struct reading *reading = context;
 	struct random random = { random_mix(random_mix(reading->seed) + i) };
 
-	if (reading->failed)
-		return;
-	if (read_recording(reading, &reading->recordings->items[i], random)) {
-		reading->errors[i] = xstrdup(error_message());
-		reading->failed = true;
-	}
+	if (read_recording(reading, &reading->recordings->items[i], random))
+		return -1;
 	finish_recording(reading, i);
+	return 0;
 }
 
 int recordings_read(struct recordings *recordings, uint64_t seed, struct workers *workers)
 {
-	autofree char **errors = xcalloc(recordings->count, sizeof(*errors));
 	autofree uint64_t *sizes = xcalloc(recordings->count, sizeof(*sizes));
 	struct reading reading = {
 		.recordings = recordings,
 		.seed = seed,
-		.errors = errors,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.sizes = sizes,
 		.cap = MAX_KEPT_PACKETS,
 	};
 
-	workers_run(workers, recordings->count, read_task, &reading);
-	for (size_t i = recordings->count; i--;) {
-		if (errors[i])
-			error_restore(errors[i]);
-		free(errors[i]);
-	}
-	return reading.failed ? -1 : 0;
+	return workers_try(workers, recordings->count, read_task, &reading);
 }
 
 void recordings_free(struct recordings *recordings)

@@ -16,11 +16,7 @@ struct pruning {
 
 static int leaf_class(const double *shares, uint32_t n_outputs)
 {
-	uint32_t best = 0;
-
-	for (uint32_t i = 1; i < n_outputs; i++)
-		best = shares[i] > shares[best] ? i : best;
-	return n_outputs > 1 ? (int)best : shares[0] > 0.5;
+	return n_outputs > 1 ? (int)heaviest_class(shares, n_outputs) : shares[0] > 0.5;
 }
 
 /* Gives every node its class, cover and shares. Children come after their parents. */

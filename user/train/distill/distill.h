@@ -28,6 +28,6 @@ struct fidelity {
 	double fitted, held_out;
 };
 
-/* Without a teacher, the rows' labels are its answers. It uses none of the settings. */
+/* Without a teacher, the rows' labels are its answers. The training's settings are not read. */
 struct fidelity distill(const struct training *training, const struct teacher *teacher,
 			struct student student, struct model *model);

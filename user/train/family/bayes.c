@@ -99,12 +99,6 @@ static double log_chance(const struct counts *counts, uint32_t class, double cou
 	return log((count + added) / (total + added * (double)counts->n_rows));
 }
 
-/* Two classes need one margin: the second's lead. */
-static uint32_t count_margins(const struct counts *counts)
-{
-	return counts->n_classes > 2 ? counts->n_classes : 1;
-}
-
 static uint32_t margin_of(const struct counts *counts, uint32_t class)
 {
 	return counts->n_classes > 2 ? class : 0;
@@ -118,7 +112,8 @@ static double sign_of(const struct counts *counts, uint32_t class)
 static struct layer categorical_layer(struct counts *counts, const struct layer *coding,
 				      double smoothing)
 {
-	struct layer layer = tables_layer_new(coding->n_inputs, count_margins(counts));
+	struct layer layer =
+		tables_layer_new(coding->n_inputs, outputs_for_classes(counts->n_classes));
 
 	for (uint32_t i = 0; i < coding->tables.n_terms; i++) {
 		const struct term *coded = &coding->tables.terms[i];
@@ -206,7 +201,8 @@ static void add_term(const struct counts *counts, uint32_t class, const struct t
 static struct layer gaussian_layer(struct counts *counts, const struct layer *coding,
 				   double smoothing)
 {
-	struct layer layer = quadratic_layer_new(coding->n_outputs, count_margins(counts));
+	struct layer layer =
+		quadratic_layer_new(coding->n_outputs, outputs_for_classes(counts->n_classes));
 
 	for (uint32_t class = 0; class < counts->n_classes; class ++)
 		layer.quadratic.bias[margin_of(counts, class)] +=
@@ -240,7 +236,7 @@ static int fit(const struct training *training, struct model *model)
 
 	likelihoods.step = STEP;
 	*model = model_new(MODEL_LAYERS, likelihoods.n_outputs,
-			   likelihoods.n_outputs > 1 ? LINK_SOFTMAX : LINK_SIGMOID);
+			   logistic_link(likelihoods.n_outputs));
 	if (settings->likelihood == GAUSSIAN)
 		model_add_layer(model, take(coding));
 	model_add_layer(model, likelihoods);

@@ -164,8 +164,7 @@ static int fit(const struct training *training, struct model *model)
 
 	scoped(layer_free) struct layer bits = bits_unpack(&words);
 	const struct network_layer *last = &network.layers[network.n_layers - 1];
-	struct lesson lesson = { training, &network, &bits,
-				 last->n_outputs > 1 ? LINK_SOFTMAX : LINK_SIGMOID,
+	struct lesson lesson = { training, &network, &bits, logistic_link(last->n_outputs),
 				 .derive = derive };
 
 	if (lesson_run(&lesson))

@@ -194,7 +194,7 @@ static int fit(const struct training *training, struct model *model)
 		.row_leaves = booster.row_leaves,
 	};
 
-	*model = model_new(MODEL_TREES, n_outputs, n_outputs == 1 ? LINK_SIGMOID : LINK_SOFTMAX);
+	*model = model_new(MODEL_TREES, n_outputs, logistic_link(n_outputs));
 	if (!training->from)
 		start_margins(&booster, model);
 	else if (start_from(&booster, training, model))

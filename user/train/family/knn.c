@@ -32,7 +32,6 @@ static uint32_t vote(const struct voters *voters, const double *point, double *v
 	struct neighbour nearest[MAX_NEIGHBOURS];
 	size_t found = neighbourhood_search(voters->neighbourhood, point, nearest, voters->count);
 	double left = voters->count;
-	uint32_t best = 0;
 
 	memset(votes, 0, dataset->n_classes * sizeof(*votes));
 	for (size_t first = 0, end; first < found && left > 0; first = end) {
@@ -47,9 +46,7 @@ static uint32_t vote(const struct voters *voters, const double *point, double *v
 				dataset->weights[one->row] * fmin(left / weight, 1);
 		left -= weight;
 	}
-	for (uint32_t i = 1; i < dataset->n_classes; i++)
-		best = votes[i] > votes[best] ? i : best;
-	return best;
+	return heaviest_class(votes, dataset->n_classes);
 }
 
 struct query {

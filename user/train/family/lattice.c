@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "train/coding.h"
 #include "train/lattice/course.h"
+#include "train/translation.h"
 
 #define USUAL_LATTICES 24
 #define USUAL_RANK 6
@@ -146,12 +147,9 @@ static int set_directions(const struct dataset *dataset, const struct strings *n
 		return fail("%s needs one score, and so two classes; there are %u", option,
 			    dataset->n_classes);
 	for (size_t i = 0; i < names->count; i++) {
-		size_t input = 0;
+		long input = schema_find(schema, names->items[i]);
 
-		while (input < schema->n_inputs &&
-		       strcmp(schema->inputs[input].name, names->items[i]) != 0)
-			input++;
-		if (input == schema->n_inputs)
+		if (input < 0)
 			return fail("%s: \"%s\" is not one of the model's features", option,
 				    names->items[i]);
 		if (schema->inputs[input].encoding == ENCODING_CATEGORY)
@@ -191,9 +189,7 @@ static int fit(const struct training *training, struct model *model)
 		.n_units = settings->dense,
 		.shape = shape_for(settings, settings->dense ?: n_features, n_outputs),
 		.n_outputs = n_outputs,
-		.link = settings->loss == LOSS_SQUARED ? LINK_IDENTITY :
-			n_outputs > 1		       ? LINK_SOFTMAX :
-							 LINK_SIGMOID,
+		.link = settings->loss == LOSS_SQUARED ? LINK_IDENTITY : logistic_link(n_outputs),
 		.roughness = settings->roughness,
 		.smoothing = settings->smoothing,
 	};

@@ -43,8 +43,7 @@ static int fit(const struct training *training, struct model *model)
 		return -1;
 
 	uint32_t n_outputs = network.layers[network.n_layers - 1].n_outputs;
-	struct lesson lesson = { training, &network, &coding,
-				 n_outputs > 1 ? LINK_SOFTMAX : LINK_SIGMOID };
+	struct lesson lesson = { training, &network, &coding, logistic_link(n_outputs) };
 
 	if (lesson_run(&lesson))
 		return -1;

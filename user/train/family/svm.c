@@ -284,9 +284,9 @@ static int fit_rbf(const struct training *training, struct model *model)
 static int fit(const struct training *training, struct model *model)
 {
 	const struct svm_settings *settings = training->settings;
-	uint32_t n_classes = training->dataset->n_classes;
 
-	*model = model_new(MODEL_LAYERS, n_classes > 2 ? n_classes : 1, LINK_IDENTITY);
+	*model = model_new(MODEL_LAYERS, outputs_for_classes(training->dataset->n_classes),
+			   LINK_IDENTITY);
 	if (training->from)
 		return fit_from(training, model);
 	if (settings->kernel == RBF)

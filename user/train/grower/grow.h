@@ -80,8 +80,3 @@ static inline uint32_t few_inputs(const struct bins *bins)
 {
 	return (uint32_t)ceil(sqrt((double)bins->n_inputs));
 }
-
-static inline uint32_t outputs_for_classes(uint32_t n_classes)
-{
-	return n_classes > 2 ? n_classes : 1;
-}

@@ -40,7 +40,7 @@ static void place_number(struct calibrator *calibrator, const struct input *inpu
 			 const double *masses, uint32_t most_knots)
 {
 	const struct term *term = calibrator->term;
-	bool gap = isnan(input_value(input, input_domain(input).lo));
+	bool gap = input_can_be_missing(input);
 	size_t knots[MAX_KNOTS];
 	uint32_t count = choose_knots(masses, gap, term_rows(term), most_knots, knots);
 

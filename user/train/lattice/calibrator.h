@@ -6,8 +6,7 @@
  */
 #pragma once
 
-#include "model/layer.h"
-#include "train/dataset.h"
+#include "train/coding.h"
 
 #define MAX_KNOTS 256
 

@@ -66,8 +66,8 @@ static void draw_votes(struct ensemble *ensemble, struct random *random)
 		ensemble->votes[l] = (random_fraction(random) >= DROPOUT) / (1 - DROPOUT);
 }
 
-static double learn_row(const struct sitting *sitting, uint32_t row, double weight,
-			struct random *random, double *gradient)
+static void learn_row(const struct sitting *sitting, uint32_t row, double weight,
+		      struct random *random, double *gradient)
 {
 	struct ensemble *ensemble = sitting->ensemble;
 	uint32_t label = dataset_label(sitting->course->training->dataset, row);
@@ -78,22 +78,18 @@ static double learn_row(const struct sitting *sitting, uint32_t row, double weig
 			ensemble->calibrators[i]
 				.codes[disguise_borrows(disguise, random) ? disguise.donor : row];
 	draw_votes(ensemble, random);
-	return ensemble_learn(ensemble, sitting->codes, label, weight, gradient);
+	ensemble_learn(ensemble, sitting->codes, label, weight, gradient);
 }
 
-static double add_gradient(void *sitting, struct minibatch *batch, double *gradient)
+static void add_gradient(void *sitting, struct minibatch *batch, double *gradient)
 {
-	double loss = 0;
-
 	for (size_t i = 0; i < batch->count; i++)
-		loss += learn_row(sitting, batch->rows[i], batch->weights[i], &batch->random,
-				  gradient);
-	return loss;
+		learn_row(sitting, batch->rows[i], batch->weights[i], &batch->random, gradient);
 }
 
-static double add_penalty(void *sitting, double *gradient)
+static void add_penalty(void *sitting, double *gradient)
 {
-	return ensemble_add_penalty(((struct sitting *)sitting)->ensemble, gradient);
+	ensemble_add_penalty(((struct sitting *)sitting)->ensemble, gradient);
 }
 
 static void project(void *sitting)
@@ -161,8 +157,7 @@ int course_run(struct course *course, struct ensemble *ensemble)
 	return descend(course, ensemble, 1 - warms_up * WARM_UP_SHARE, "training");
 }
 
-/* The square of the loss's change, to first order, when a row takes the feature from another row.
- */
+/* The square of the loss's change, to first order, when a row takes another row's feature. */
 static void measure_worths(struct course *course, struct ensemble *pilot, double *worths)
 {
 	const struct dataset *dataset = course->training->dataset;

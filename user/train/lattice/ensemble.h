@@ -8,8 +8,7 @@
 #include "train/lattice/constraint.h"
 
 struct ensemble {
-	/* The caller gives these. The ensemble owns the two lists, and not the calibrators' memory.
-	 */
+	/* From the caller. The ensemble owns the two lists, but not the calibrators' memory. */
 	struct calibrator *calibrators;
 	uint32_t n_calibrators;
 	/* The width of the dense layer. With 0 the calibrators give the coordinates themselves. */
@@ -24,8 +23,7 @@ struct ensemble {
 	/* The calibrators' come first. A unit has a weight for each calibrator, and then a bias. */
 	double *parameters;
 	size_t n_parameters, first_weight, first_vertex, first_bias;
-	/* What a vertex or a bias of 1 adds to a margin, so that one learning rate suits them all.
-	 */
+	/* What a vertex or a bias of 1 adds to a margin, so that one learning rate suits all. */
 	double gain;
 
 	/* For each lattice, how much it counts in the next row. They start at 1. */

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/vector.h"
 #include "train/disguise.h"
-#include "train/network/precision.h"
 
 #define BATCH_SIZE 64
 #define USUAL_EPOCHS 60
@@ -96,7 +95,7 @@ static void add_row(const struct classroom *classroom, struct pass *pass, size_t
 	}
 }
 
-static double add_gradient(void *context, struct minibatch *batch, double *gradient)
+static void add_gradient(void *context, struct minibatch *batch, double *gradient)
 {
 	struct classroom *classroom = context;
 	const struct lesson *lesson = classroom->lesson;
@@ -114,8 +113,8 @@ static double add_gradient(void *context, struct minibatch *batch, double *gradi
 		add_row(classroom, pass, batch->rows[i],
 			disguise_draw(&classroom->attacks, (uint32_t)labels[i], &batch->random),
 			&batch->random);
-	return lesson_pass(lesson, classroom->used ?: lesson->network->parameters, pass, labels,
-			   batch->weights, gradient);
+	lesson_pass(lesson, classroom->used ?: lesson->network->parameters, pass, labels,
+		    batch->weights, gradient);
 }
 
 static void normalise(struct classroom *classroom)
@@ -138,19 +137,16 @@ static void normalise(struct classroom *classroom)
 }
 
 /* Small weights generalise, and leave accumulators more bits for precision. */
-static double add_decay(void *context, double *gradient)
+static void add_decay(void *context, double *gradient)
 {
 	const struct network *network = ((struct classroom *)context)->lesson->network;
-	double penalty = 0;
 
 	for (size_t i = 0; i < network->n_layers; i++) {
 		size_t first = network->layers[i].weights, count = network->layers[i].bias - first;
-		const double *weights = network->parameters + first;
 
-		vector_add_scaled(gradient + first, weights, WEIGHT_DECAY, count);
-		penalty += WEIGHT_DECAY / 2 * vector_dot(weights, weights, count);
+		vector_add_scaled(gradient + first, network->parameters + first, WEIGHT_DECAY,
+				  count);
 	}
-	return penalty;
 }
 
 static void derive(void *context)

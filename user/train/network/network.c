@@ -152,6 +152,24 @@ ALSO_FOR_AVX2 void network_backward(const struct network *network, const double 
 	}
 }
 
+void network_normalise(struct network *network, const double *most)
+{
+	for (struct network_layer *layer = network->layers; layer->unit == UNIT_RELU; layer++) {
+		for (size_t j = 0; j < layer->n_outputs; j++) {
+			double size = most[layer[1].inputs + j];
+			double *out =
+				network->parameters + layer[1].weights + j * layer[1].n_outputs;
+
+			/* The bias is one more row. A unit that never fires is cut out. */
+			for (size_t i = 0; i <= layer->n_inputs; i++)
+				network->parameters[layer->weights + i * layer->n_outputs + j] *=
+					size > 1e-9 ? 1 / size : 0;
+			for (size_t k = 0; k < layer[1].n_outputs; k++)
+				out[k] *= size;
+		}
+	}
+}
+
 static struct layer activation_of(enum unit unit, uint32_t width)
 {
 	if (unit == UNIT_TANH)

@@ -60,6 +60,8 @@ size_t network_forward(const struct network *network, const double *parameters, 
 void network_backward(const struct network *network, const double *parameters, struct pass *pass,
 		      double *gradient);
 
+/* Scales each ReLU so that `most`, among a pass's values, becomes 1. The outputs stay. */
+void network_normalise(struct network *network, const double *most);
 /* Adds its dense layers and their activations. */
 void network_to_layers(const struct network *network, struct model *model);
 /* The reverse, from as many dense layers as come in a row after the tables. */

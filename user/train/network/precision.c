@@ -9,11 +9,12 @@
 
 #define ROWS_TO_SEARCH 1024
 #define ROWS_TO_JUDGE 65536
-#define SWEEPS 2
+#define LOWEST_RUNG 4
+#define HIGHEST_RUNG 28
+#define LONGEST_STRIDE 2
 /* Narrower sums save little, and leave rows unlike the training rows no room for error. */
 #define USUAL_LEAST_BITS 16
-/* Of the rows' classes and scores. Beside a network's own mistakes, a few more changes cancel out.
- */
+/* Of the rows' classes and scores. Beside a network's own mistakes, a few more cancel out. */
 #define TOLERATED_CHANGES 0.0002
 #define TOLERATED_DRIFT 0.005
 #define CHANGES_PER_MISTAKE 0.05
@@ -50,25 +51,6 @@ struct search {
 	const struct dataset *dataset;
 	struct panel few, many;
 };
-
-void network_normalise(struct network *network, const double *most)
-{
-	for (struct network_layer *layer = network->layers; layer->unit == UNIT_RELU; layer++) {
-		for (size_t j = 0; j < layer->n_outputs; j++) {
-			double size = most[layer[1].inputs + j];
-			double *out =
-				network->parameters + layer[1].weights + j * layer[1].n_outputs;
-
-			/* The bias is one more row of weights. A unit that never fires is cut out.
-			 */
-			for (size_t i = 0; i <= layer->n_inputs; i++)
-				network->parameters[layer->weights + i * layer->n_outputs + j] *=
-					size > 1e-9 ? 1 / size : 0;
-			for (size_t k = 0; k < layer[1].n_outputs; k++)
-				out[k] *= size;
-		}
-	}
-}
 
 static void scale_all(double *values, size_t count, double factor)
 {
@@ -224,7 +206,7 @@ static int plan_find(const struct search *search, struct plan *plan, struct verd
 	plan_apply(plan, model);
 	if (try_model(search, &search->few, verdict))
 		return -1;
-	for (int stride = SWEEPS; stride; stride--)
+	for (int stride = LONGEST_STRIDE; stride; stride--)
 		for (uint32_t i = 1; i < model->n_layers; i += 2)
 			if (climb(search, plan, i, stride, verdict) ||
 			    climb(search, plan, i, -stride, verdict))

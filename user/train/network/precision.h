@@ -7,14 +7,10 @@
 #define LEAST_ACCUMULATOR_BITS 8
 #define MOST_ACCUMULATOR_BITS 32
 
-/* Precision goes by half bits. Rung 16 has the values 0 to 255, and rung 17 goes on to 383. */
-#define LOWEST_RUNG 4
-#define HIGHEST_RUNG 28
-
-/* Scales each ReLU so that `most`, among a pass's values, becomes 1. The outputs stay. */
-void network_normalise(struct network *network, const double *most);
-
-/* Sets the precision of what dense layer `dense` reads, which changes no real output. */
+/*
+ * Sets the precision of what dense layer `dense` reads, which changes no real output. It goes by
+ * half bits: rung 16 has the values 0 to 255, and rung 17 goes on to 383.
+ */
 void precision_set(struct model *model, uint32_t dense, uint32_t rung);
 
 /*
