@@ -101,9 +101,10 @@ def main(folder: Path) -> None:
     warnings.filterwarnings("ignore", "Stochastic Optimizer")
     rows, labels = make_classification(count, 20, n_informative=10, random_state=1)
     for title, last in FROM_SCIKIT_LEARN.items():
-        model = make_pipeline(StandardScaler(), last)
+        svm = isinstance(last, LinearSVC)
+        model = last if svm else make_pipeline(StandardScaler(), last)
         model.fit(rows[:TRAINING_ROWS], labels[:TRAINING_ROWS])
-        options = {} if isinstance(last, LinearSVC) else {"zipmap": False}
+        options = None if svm else {"zipmap": False}
         onnx.save(to_onnx(model, rows[:1].astype("f"), options=options), graph)
         race(title, graph, rows)
 

@@ -103,6 +103,8 @@ static struct pipeline wide_pipeline(uint32_t bits, uint32_t shift, struct rando
 	struct stage dense = { STAGE_DENSE, .n_outputs = width, .dense.shift = shift };
 	struct stage alu = { STAGE_ALU }, decide = { STAGE_DECIDE, .n_outputs = 1 };
 	struct pipeline pipeline = {};
+	/* Past 53, a double would round them. */
+	uint32_t weight_bits = random_below(random, 3) ? 55 : 20;
 
 	dense.dense.weights = xcalloc(n_inputs, width * sizeof(int64_t));
 	dense.dense.bias = xcalloc(width, sizeof(int64_t));
@@ -112,9 +114,8 @@ static struct pipeline wide_pipeline(uint32_t bits, uint32_t shift, struct rando
 		pipeline_add_input(&pipeline, (struct span){ -(1L << bits), 1L << bits });
 		*append(dense.inputs, dense.n_inputs) = i;
 	}
-	/* Past 53 bits, a double would round them. */
 	for (uint32_t i = 0; i < n_inputs * width; i++)
-		dense.dense.weights[i] = random_signed(random, MIN(57 + shift - bits, 55));
+		dense.dense.weights[i] = random_signed(random, MIN(57 + shift - bits, weight_bits));
 	for (uint32_t j = 0; j < width; j++) {
 		dense.dense.bias[j] = random_signed(random, 48);
 		*append(alu.inputs, alu.n_inputs) = n_inputs + j;

@@ -10,28 +10,54 @@
 /* One less than ORIGIN_REACH allows, since each product may be rounded away from zero. */
 #define REAL_SUM_BITS 50
 
-/* Returns the limit on values, or 0 if doubles cannot hold the weights. */
-static uint64_t place_weights(const struct stage *stage, union wide_weight *placed)
+static double real_weight(const struct stage *stage, size_t index)
 {
-	double heaviest = 0.5;
-	bool exact = true;
+	return ldexp((double)stage->dense.weights[index], -(int)stage->dense.shift);
+}
 
-	for (size_t j = 0; j < stage->n_outputs; j++) {
-		size_t at = j / WIDE_BLOCK * WIDE_BLOCK * stage->n_inputs + j % WIDE_BLOCK;
+/* 0 if doubles cannot hold the weights. */
+static uint64_t find_limit(const struct stage *stage)
+{
+	size_t width = stage->n_outputs;
+	double heaviest = 0.5;
+
+	for (size_t j = 0; j < width; j++) {
 		double sum = 0;
 
-		for (size_t i = 0; i < stage->n_inputs; i++, at += WIDE_BLOCK) {
-			int64_t weight = stage->dense.weights[i * stage->n_outputs + j];
-			double real = ldexp((double)weight, -(int)stage->dense.shift);
-
-			placed[at] = stage->dense.shift ? (union wide_weight){ .real = real } :
-							  (union wide_weight){ .whole = weight };
-			exact &= (int64_t)(double)weight == weight;
-			sum += fabs(real);
+		for (size_t at = j; at < stage->n_inputs * width; at += width) {
+			if ((int64_t)(double)stage->dense.weights[at] != stage->dense.weights[at])
+				return 0;
+			sum += fabs(real_weight(stage, at));
 		}
 		heaviest = fmax(heaviest, sum);
 	}
-	return exact ? (uint64_t)ldexp(1, REAL_SUM_BITS - 1 - ilogb(heaviest)) : 0;
+	return (uint64_t)ldexp(1, REAL_SUM_BITS - 1 - ilogb(heaviest));
+}
+
+static bool stays_within(const struct pipeline *pipeline, const struct stage *stage, uint64_t limit)
+{
+	for (uint32_t i = 0; i < stage->n_inputs; i++)
+		if (span_magnitude(pipeline->registers[stage->inputs[i]]) >= (double)limit)
+			return false;
+	return true;
+}
+
+static union wide_weight *place_weights(const struct stage *stage, bool reals)
+{
+	size_t width = stage->n_outputs, n_inputs = stage->n_inputs;
+	union wide_weight *placed = xcalloc(roundup(width, WIDE_BLOCK), n_inputs * sizeof(*placed));
+
+	for (size_t at = 0; at < n_inputs * width; at++) {
+		size_t i = at / width, j = at % width;
+		union wide_weight *weight =
+			&placed[(j / WIDE_BLOCK * n_inputs + i) * WIDE_BLOCK + j % WIDE_BLOCK];
+
+		if (reals)
+			weight->real = real_weight(stage, at);
+		else
+			weight->whole = stage->dense.weights[at];
+	}
+	return placed;
 }
 
 struct wide_layer *wide_layer_new(const struct pipeline *pipeline, const struct stage *stage)
@@ -46,15 +72,16 @@ struct wide_layer *wide_layer_new(const struct pipeline *pipeline, const struct 
 		layer->elements[j] = activation_element(activation, j);
 		layer->elements[j].addend += stage->dense.bias[j];
 	}
-	layer->weights = xcalloc(roundup(stage->n_outputs, WIDE_BLOCK),
-				 stage->n_inputs * sizeof(*layer->weights));
-	layer->limit = place_weights(stage, layer->weights);
+	layer->limit = find_limit(stage);
+	layer->reals = stage->dense.shift || stays_within(pipeline, stage, layer->limit);
 	layer->tile_rows = BATCH_ROWS;
-	if (layer->limit || !stage->dense.shift)
+	if (layer->limit || !layer->reals)
 		wide_choose_kernel(layer);
-	if (layer->run_tile)
+	if (layer->run_tile) {
+		layer->weights = place_weights(stage, layer->reals);
 		layer->tile =
 			xaligned(CACHE_LINE, stage->n_inputs, layer->tile_rows * sizeof(double));
+	}
 	return layer;
 }
 

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * A dense stage of any width, with the alu stage that finishes its sums. A vector holds one input
- * of several rows. Products that are not shifted are 64-bit integers.
+ * of several rows, as doubles: a fused multiply-add that rounds down, into a sum that starts at
+ * origin.h's, is exactly sum += weight * value >> shift.
  *
- * Shifted products may have 128 bits, and are left to doubles: a fused multiply-add that rounds
- * down, into a sum that starts at origin.h's, is exactly sum += weight * value >> shift. Such a sum
- * has 52 bits. That is enough for real rows, since registers are as wide as the wildest input
- * needs. A tile with a value that is too large takes scalar products.
+ * Such a sum has only 52 bits. But registers are as wide as the wildest input needs, so real rows
+ * fit. A tile with a value that is too large takes scalar products of 128 bits.
  */
 #pragma once
 
@@ -27,6 +26,8 @@ struct wide_layer {
 	const struct stage *last;
 	/* One for each output, with the bias in its addend. */
 	struct alu_element *elements;
+	/* False if there is no shift and sums could be too large: lanes are then integers. */
+	bool reals;
 	/* By block, then input, then output. */
 	union wide_weight *weights;
 	/* A power of two. Values from -limit to limit - 1 keep every sum of doubles in range. */

@@ -88,8 +88,8 @@ KERNEL(run)(const struct wide_layer *layer, const struct columns *columns, size_
 static TARGET bool KERNEL(run_tile)(const struct wide_layer *layer, const struct columns *columns,
 				    size_t row)
 {
-	return layer->stage->dense.shift ? KERNEL(run)(layer, columns, row, true) :
-					   KERNEL(run)(layer, columns, row, false);
+	return layer->reals ? KERNEL(run)(layer, columns, row, true) :
+			      KERNEL(run)(layer, columns, row, false);
 }
 
 static const size_t KERNEL(tile_rows) = VECTORS * LANES;

@@ -12,6 +12,9 @@
 /* Products of so many bits need only one word. */
 #define NARROW_RELU_BITS 30
 #define TABLE_VALUE_BITS 22
+/* A table's own error dwarfs what sums of its values lose by this, and a CPU adds them as doubles.
+ */
+#define TABLE_SUM_BITS 49
 
 /* The most that a unit of each input can move the margins. No activation is steeper than 1. */
 static double *find_leverage(const struct model *model)
@@ -38,13 +41,20 @@ static double *find_leverage(const struct model *model)
 
 static void set_precision(struct model *model, uint32_t relu_bits)
 {
-	for (struct layer *layer = model->layers; layer < model->layers + model->n_layers;
-	     layer++) {
-		layer->bits = MAX_LAYER_BITS;
+	uint32_t sum_bits = MAX_LAYER_BITS;
+
+	for (uint32_t i = 0; i < model->n_layers; i++) {
+		struct layer *layer = &model->layers[i];
+
+		layer->bits = sum_bits;
 		if (layer->kind != LAYER_ACTIVATION)
 			continue;
+
+		bool is_table = layer->activation.function != FUNCTION_IDENTITY;
+
 		layer->activation.index_bits = MAX_INDEX_BITS;
-		layer->bits = layer->activation.function ? TABLE_VALUE_BITS : relu_bits;
+		layer->bits = is_table ? TABLE_VALUE_BITS : relu_bits;
+		sum_bits = is_table ? TABLE_SUM_BITS : MAX_LAYER_BITS;
 	}
 }
 
