@@ -12,9 +12,8 @@
 /* Products of so many bits need only one word. */
 #define NARROW_RELU_BITS 30
 #define TABLE_VALUE_BITS 22
-/* A table's own error dwarfs what sums of its values lose by this, and a CPU adds them as doubles.
- */
-#define TABLE_SUM_BITS 49
+/* A CPU adds sums of so many bits as doubles, whatever the row. */
+#define QUICK_SUM_BITS 49
 
 /* The most that a unit of each input can move the margins. No activation is steeper than 1. */
 static double *find_leverage(const struct model *model)
@@ -39,9 +38,9 @@ static double *find_leverage(const struct model *model)
 	return later;
 }
 
-static void set_precision(struct model *model, uint32_t relu_bits)
+static void set_precision(struct model *model, uint32_t most_bits, uint32_t relu_bits)
 {
-	uint32_t sum_bits = MAX_LAYER_BITS;
+	uint32_t sum_bits = most_bits;
 
 	for (uint32_t i = 0; i < model->n_layers; i++) {
 		struct layer *layer = &model->layers[i];
@@ -54,7 +53,8 @@ static void set_precision(struct model *model, uint32_t relu_bits)
 
 		layer->activation.index_bits = MAX_INDEX_BITS;
 		layer->bits = is_table ? TABLE_VALUE_BITS : relu_bits;
-		sum_bits = is_table ? TABLE_SUM_BITS : MAX_LAYER_BITS;
+		/* A table's own error dwarfs what the next sums lose. */
+		sum_bits = is_table ? QUICK_SUM_BITS : most_bits;
 	}
 }
 
@@ -65,6 +65,17 @@ static bool is_accurate(const struct model *model, const struct schema *schema, 
 
 	pipeline_free(&trial.pipeline);
 	return accurate;
+}
+
+/* The cheapest that is accurate. Packets fill their features' ranges, unlike a table's rows. */
+static void choose_precision(struct model *model, const struct schema *schema, double typical)
+{
+	set_precision(model, MAX_LAYER_BITS, NARROW_RELU_BITS);
+	if (is_accurate(model, schema, typical))
+		return;
+	set_precision(model, QUICK_SUM_BITS, QUICK_SUM_BITS);
+	if (schema_require_packets(schema) || !is_accurate(model, schema, typical))
+		set_precision(model, MAX_LAYER_BITS, MAX_LAYER_BITS);
 }
 
 int bind_layers(struct draft *draft, struct schema *schema)
@@ -85,8 +96,6 @@ int bind_layers(struct draft *draft, struct schema *schema)
 	for (size_t i = 0; i < first->n_inputs; i++)
 		bind_number(&schema->inputs[i], typical / first->n_inputs / leverage[i],
 			    &first->dense.weights[i * first->n_outputs], first->n_outputs);
-	set_precision(model, NARROW_RELU_BITS);
-	if (!is_accurate(model, schema, typical))
-		set_precision(model, MAX_LAYER_BITS);
+	choose_precision(model, schema, typical);
 	return 0;
 }
