@@ -257,14 +257,15 @@ int coding_fit(const struct dataset *dataset, struct coding coding, struct layer
 {
 	const struct schema *schema = dataset->schema;
 	struct layer layer = tables_layer_new(schema->n_inputs, 0);
+	scoped(spectrum_free) struct spectrum spectrum = spectrum_new(dataset);
 
 	coding.bits = coding.bits ?: USUAL_BITS;
 	coding.max_categories = coding.max_categories ?: USUAL_CATEGORIES;
 	layer.step = ldexp(coding.keep_novelty ? 4 : 2, -(int)coding.bits);
 	for (uint32_t i = 0; i < schema->n_inputs; i++) {
 		const struct input *input = &schema->inputs[i];
-		scoped(spectrum_free) struct spectrum spectrum = spectrum_count(dataset, i);
 
+		spectrum_count(&spectrum, dataset, i);
 		if (spectrum.count + coding.keep_novelty < 2)
 			continue;
 		if (input->encoding == ENCODING_CATEGORY)

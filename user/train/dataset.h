@@ -82,15 +82,19 @@ static inline uint32_t dataset_label(const struct dataset *dataset, size_t row)
 	return label;
 }
 
+static inline const void *dataset_field(const struct dataset *dataset, size_t row, size_t input)
+{
+	return (const uint8_t *)distinct_at(&dataset->rows, row) + dataset->fields[input].offset;
+}
+
 static inline int64_t dataset_key(const struct dataset *dataset, size_t row, size_t input)
 {
-	struct field field = dataset->fields[input];
-	const uint8_t *at = (const uint8_t *)distinct_at(&dataset->rows, row) + field.offset;
+	const void *at = dataset_field(dataset, row, input);
 	uint16_t narrow;
 	int32_t middling;
 	int64_t wide;
 
-	switch (field.size) {
+	switch (dataset->fields[input].size) {
 	case sizeof(narrow):
 		memcpy(&narrow, at, sizeof(narrow));
 		return narrow;

@@ -30,10 +30,12 @@ static void try_input(void *context, size_t input)
 	size_t n_classes = dataset->n_classes, runs = 0, previous = n_classes;
 	autofree uint8_t *bins = xcalloc(dataset->n_rows, 1);
 	autofree double *shares = xcalloc(MAX_BINS, n_classes * sizeof(*shares));
+	scoped(spectrum_free) struct spectrum values = spectrum_new(dataset);
 	struct axis axis;
 	double sum = 0;
 
-	axis_fit(&axis, dataset, input);
+	spectrum_count(&values, dataset, input);
+	axis_fit(&axis, &dataset->schema->inputs[input], values);
 	axis_find_bins(&axis, dataset, input, search->rows, dataset->n_rows, bins);
 	for (size_t row = 0; row < dataset->n_rows; row++) {
 		uint32_t label = dataset_label(dataset, row);

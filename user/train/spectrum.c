@@ -5,6 +5,7 @@
 
 #define DIGIT_BITS 11
 #define DIGITS (1 << DIGIT_BITS)
+#define PREFETCH_ROWS 32
 
 /* Joins the last item if that has the same key. */
 static void add_item(struct spectrum *spectrum, struct spectrum_item item)
@@ -24,10 +25,9 @@ static size_t digit_of(int64_t key, struct span keys, uint32_t shift)
 static void radix_sort(struct spectrum *spectrum, struct span keys)
 {
 	size_t count = spectrum->count;
-	autofree struct spectrum_item *to = xrealloc(NULL, count, sizeof(*to));
 
 	for (uint32_t shift = 0; shift < span_bits(keys); shift += DIGIT_BITS) {
-		struct spectrum_item *from = spectrum->items;
+		struct spectrum_item *from = spectrum->items, *to = spectrum->spare;
 		uint32_t next[DIGITS + 1] = {};
 
 		for (size_t i = 0; i < count; i++)
@@ -37,13 +37,20 @@ static void radix_sort(struct spectrum *spectrum, struct span keys)
 		for (size_t i = 0; i < count; i++)
 			to[next[digit_of(from[i].key, keys, shift)]++] = from[i];
 		spectrum->items = to;
-		to = from;
+		spectrum->spare = from;
 	}
 }
 
-struct spectrum spectrum_count(const struct dataset *dataset, size_t input)
+struct spectrum spectrum_new(const struct dataset *dataset)
 {
-	struct spectrum runs = { xrealloc(NULL, dataset->n_rows, sizeof(*runs.items)) };
+	return (struct spectrum){ xrealloc(NULL, dataset->n_rows, sizeof(struct spectrum_item)),
+				  .spare = xrealloc(NULL, dataset->n_rows,
+						    sizeof(struct spectrum_item)) };
+}
+
+void spectrum_count(struct spectrum *spectrum, const struct dataset *dataset, size_t input)
+{
+	struct spectrum runs = { spectrum->items, 0, spectrum->spare };
 	struct span keys = { INT64_MAX, INT64_MIN };
 
 	for (size_t row = 0; row < dataset->n_rows; row++) {
@@ -52,22 +59,25 @@ struct spectrum spectrum_count(const struct dataset *dataset, size_t input)
 
 		int64_t key = dataset_key(dataset, row, input);
 
+		__builtin_prefetch(dataset_field(
+			dataset, MIN(row + PREFETCH_ROWS, dataset->n_rows - 1), input));
 		add_item(&runs, (struct spectrum_item){ key, dataset->weights[row] });
 		keys = (struct span){ MIN(keys.lo, key), MAX(keys.hi, key) };
 	}
 	if (runs.count)
 		radix_sort(&runs, keys);
 
-	struct spectrum spectrum = { runs.items };
+	struct spectrum merged = { runs.items, 0, runs.spare };
 
 	for (size_t i = 0; i < runs.count; i++)
-		add_item(&spectrum, runs.items[i]);
-	return spectrum;
+		add_item(&merged, runs.items[i]);
+	*spectrum = merged;
 }
 
 void spectrum_free(struct spectrum *spectrum)
 {
 	free(take(spectrum->items));
+	free(take(spectrum->spare));
 }
 
 static int by_key(const void *a, const void *b)

@@ -12,10 +12,17 @@ struct spectrum_item {
 struct spectrum {
 	struct spectrum_item *items;
 	size_t count;
+	/* For sorting. */
+	struct spectrum_item *spare;
 };
 
+/* For a row of the dataset. */
+#define SPECTRUM_BYTES (2 * sizeof(struct spectrum_item))
+
+/* It serves for one input after another, since fresh pages cost as much as the sorting. */
+struct spectrum spectrum_new(const struct dataset *dataset);
 /* In the order of the keys. */
-struct spectrum spectrum_count(const struct dataset *dataset, size_t input);
+void spectrum_count(struct spectrum *spectrum, const struct dataset *dataset, size_t input);
 void spectrum_free(struct spectrum *spectrum);
 
 void spectrum_sort_by_key(struct spectrum *spectrum);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "train/grower/axis.h"
 
+#include <sys/param.h>
+
 #include "base/bisect.h"
-#include "base/memory.h"
-#include "train/spectrum.h"
 
 #define BISECTIONS 32
 #define LANES 8
@@ -111,17 +111,14 @@ static void fit_set(struct axis *axis, struct spectrum values)
 	}
 }
 
-void axis_fit(struct axis *axis, const struct dataset *dataset, size_t input)
+void axis_fit(struct axis *axis, const struct input *input, struct spectrum values)
 {
-	const struct input *described = &dataset->schema->inputs[input];
-	scoped(spectrum_free) struct spectrum values = spectrum_count(dataset, input);
-
-	*axis = (struct axis){ described->encoding == ENCODING_CATEGORY ? SPLIT_SET : SPLIT_RANGE,
+	*axis = (struct axis){ input->encoding == ENCODING_CATEGORY ? SPLIT_SET : SPLIT_RANGE,
 			       .n_bins = 1 };
 	if (axis->kind == SPLIT_SET)
 		fit_set(axis, values);
 	else if (values.count)
-		fit_range(axis, described, values);
+		fit_range(axis, input, values);
 }
 
 /* A search is a chain of loads, so several take their steps together. */

@@ -2,7 +2,7 @@
 /* How one input's keys fall into the few bins that a tree may tell apart. */
 #pragma once
 
-#include "train/dataset.h"
+#include "train/spectrum.h"
 
 #define MAX_BINS 256
 
@@ -25,8 +25,8 @@ struct axis {
 	struct span seen[MAX_BINS];
 };
 
-/* Categories split by set, and the rest by range. */
-void axis_fit(struct axis *axis, const struct dataset *dataset, size_t input);
+/* Categories split by set, and the rest by range. It spoils the input's spectrum. */
+void axis_fit(struct axis *axis, const struct input *input, struct spectrum values);
 /* The bins of some rows of that input. */
 void axis_find_bins(const struct axis *axis, const struct dataset *dataset, size_t input,
 		    const uint32_t *rows, size_t count, uint8_t *bins);

@@ -1,22 +1,32 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "train/grower/bins.h"
 
+#include <stdatomic.h>
+
 /* Few enough for a task's rows to stay in the cache from one input to the next. */
 #define TASK_ROWS 1024
 #define MERGED_AT_ONCE 32
+/* More than two threads sort only if they need no more memory than this between them. */
+#define SORTING_BYTES (256UL << 20)
 /* If a smaller share than this is outside the usual bins, listing those is the faster way. */
 #define SPARSE_SHARE 0.5
 
 struct binning {
 	struct bins *bins;
 	const struct dataset *dataset;
+	atomic_size_t next_input;
 };
 
-static void fit_axis(void *context, size_t i)
+static void fit_axes(void *context, size_t task)
 {
-	const struct binning *binning = context;
+	struct binning *binning = context;
+	const struct dataset *dataset = binning->dataset;
+	scoped(spectrum_free) struct spectrum values = spectrum_new(dataset);
 
-	axis_fit(&binning->bins->inputs[i].axis, binning->dataset, i);
+	for (size_t i; (i = binning->next_input++) < binning->bins->n_inputs;) {
+		spectrum_count(&values, dataset, i);
+		axis_fit(&binning->bins->inputs[i].axis, &dataset->schema->inputs[i], values);
+	}
 }
 
 static void list_rows(struct bins *bins, const struct dataset *dataset)
@@ -137,9 +147,10 @@ struct bins bins_new(const struct dataset *dataset, struct workers *workers)
 		.n_classes = dataset->n_classes,
 	};
 	struct binning binning = { &bins, dataset };
+	size_t n_sorters = MAX(SORTING_BYTES / SPECTRUM_BYTES / (dataset->n_rows + 1), 2);
 	size_t n_unusual = 0;
 
-	workers_run(workers, bins.n_inputs, fit_axis, &binning);
+	workers_run(workers, MIN(n_sorters, workers_count(workers)), fit_axes, &binning);
 	list_rows(&bins, dataset);
 	workers_run(workers, howmany(bins.n_rows, TASK_ROWS), fill_columns, &binning);
 	merge_rows(&bins, dataset);
