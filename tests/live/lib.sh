@@ -175,6 +175,12 @@ mount_on_server() {
 
 mount_bpffs() { mount_on_server "mount -t bpf bpf /sys/fs/bpf"; }
 
+# start_on_server ARGUMENT...: xdpml as process $!, with the server's shared mounts. Waits for a filter.
+start_on_server() {
+	nsenter --target "$holder" --mount --net --wd="$PWD" "$XDPML" "$@" >events &
+	wait_for xdpml status eth0
+}
+
 # How many of libxdp's dispatchers have pins.
 pins() { server find /sys/fs/bpf -name 'dispatch-*' | wc -l; }
 

@@ -95,6 +95,20 @@ test_a_replaced_model_is_taken_and_a_bad_one_is_not() {
 	stop
 }
 
+holds_no_program() { [[ ! $(find "/proc/$service/fd" -lname '*bpf-prog') ]]; }
+
+test_a_swap_under_the_dispatcher_keeps_no_old_program() {
+	needs_dispatcher
+	cp udp.bin live.bin
+	configure metrics=off '[eth0]' 'model = live.bin'
+	start_on_server run xdpml.conf 2>log
+	service=$!
+	replace live.bin icmp.bin
+	wait_for logged attached 2
+	wait_for holds_no_program
+	passes all
+}
+
 test_a_ConfigMap_is_followed() {
 	mkdir -p map/{1,2,3}
 	configure '[eth0]' 'model = model.bin'

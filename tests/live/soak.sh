@@ -80,13 +80,6 @@ soak() {
 	expect pins "$(pins)" -eq 0
 }
 
-# start_on_server ARGUMENT...: with a bpffs, and so under the dispatcher where that works.
-start_on_server() {
-	mount_bpffs
-	nsenter --target "$holder" --mount --net --wd="$PWD" "$XDPML" "$@" >log &
-	wait_for xdpml status eth0
-}
-
 swap_by_hand() {
 	xdpml attach eth0 "$1"
 	xdpml deny eth0 --clear
@@ -94,6 +87,7 @@ swap_by_hand() {
 }
 
 test_guard_leaks_nothing() {
+	mount_bpffs
 	start_on_server guard eth0 0.bin --above $ABOVE --hold 100ms --state state --baseline peace.pcap
 	soak $! swap_by_hand
 }
@@ -111,6 +105,7 @@ test_the_service_leaks_nothing() {
 	: >blocked.txt
 	printf '%s\n' '[eth0]' 'model = model.bin' 'deny-file = blocked.txt' "guard-above = $ABOVE" \
 		'guard-hold = 100ms' 'guard-state = state' 'guard-baseline = peace.pcap' >xdpml.conf
+	mount_bpffs
 	start_on_server run xdpml.conf
 	soak $! swap_by_file
 }

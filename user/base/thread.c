@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "base/thread.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 
 int thread_start(pthread_t *thread, void *(*run)(void *context), void *context)
 {
@@ -16,4 +18,34 @@ int thread_start(pthread_t *thread, void *(*run)(void *context), void *context)
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 
 	return error ? fail("cannot start a thread: %s", strerror(error)) : 0;
+}
+
+struct job {
+	int (*call)(void *context);
+	void *context;
+};
+
+/* Gives a copy of the error, or NULL. */
+static void *run_apart(void *context)
+{
+	const struct job *job = context;
+	bool is_apart = !unshare(CLONE_FILES);
+	char *error = job->call(job->context) ? xstrdup(error_message()) : NULL;
+
+	/* Joining does not wait for the table to go, and these copies may hold locks. */
+	if (is_apart)
+		close_range(STDERR_FILENO + 1, ~0U, 0);
+	return error;
+}
+
+int thread_call_apart(int (*call)(void *context), void *context)
+{
+	struct job job = { call, context };
+	autofree void *error = NULL;
+	pthread_t thread;
+
+	if (thread_start(&thread, run_apart, &job))
+		return -1;
+	pthread_join(thread, &error);
+	return error ? fail_again(error) : 0;
 }

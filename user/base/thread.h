@@ -8,3 +8,9 @@
  * replaces a file, and a pipe whose reader has gone does not end the process.
  */
 int thread_start(pthread_t *thread, void *(*run)(void *context), void *context);
+
+/*
+ * Gives the result and the error of a call that runs on a copy of the table of descriptors. So
+ * whatever it opens and does not close goes when it returns.
+ */
+int thread_call_apart(int (*call)(void *context), void *context);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
+#include "base/thread.h"
 #include "lib/model.h"
 #include "xdp/attach.h"
 #include "xdp/counters.h"
@@ -8,6 +9,19 @@ struct counter_list {
 	struct xdpml_counter items[CLASS_SLOTS * REASON_COUNT];
 	char names[CLASS_SLOTS][CLASS_NAME_BYTES];
 };
+
+struct attachment {
+	const char *ifname;
+	const struct bundle *bundle;
+	const struct attach_options *options;
+};
+
+static int attach(void *context)
+{
+	const struct attachment *attachment = context;
+
+	return filter_attach(attachment->ifname, attachment->bundle, attachment->options);
+}
 
 int xdpml_attach(const char *ifname, const struct xdpml_model *model, const char *const *actions,
 		 unsigned int flags)
@@ -26,14 +40,19 @@ int xdpml_attach(const char *ifname, const struct xdpml_model *model, const char
 		.no_spare = flags & XDPML_NO_SPARE,
 	};
 
-	return filter_attach(ifname, &model->bundle, &options);
+	return thread_call_apart(attach, &(struct attachment){ ifname, &model->bundle, &options });
 }
 
-int xdpml_detach(const char *ifname)
+static int detach(void *ifname)
 {
 	bool removed;
 
 	return filter_detach(ifname, &removed);
+}
+
+int xdpml_detach(const char *ifname)
+{
+	return thread_call_apart(detach, (void *)ifname);
 }
 
 int xdpml_counters(const char *ifname, struct xdpml_counter **counters)

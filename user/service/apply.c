@@ -2,6 +2,7 @@
 #include "service/apply.h"
 
 #include "base/error.h"
+#include "base/thread.h"
 #include "service/compare.h"
 #include "xdp/attach.h"
 
@@ -43,7 +44,7 @@ static int set_list(const struct section *section, enum list list)
 	return 0;
 }
 
-int section_update(const struct section *section, bool replace, bool set_lists)
+static int update(const struct section *section, bool replace, bool set_lists)
 {
 	if (set_lists && set_list(section, LIST_ALLOW))
 		return -1;
@@ -67,7 +68,7 @@ static int end_dry_run(const struct section *section)
 }
 
 /* The lists are the filter's, so it starts as a dry run until the allow list is in it. */
-int section_attach(const struct section *section)
+static int attach(const struct section *section)
 {
 	const char *interface = section->interface;
 	struct attach_options options = section->options;
@@ -79,4 +80,17 @@ int section_attach(const struct section *section)
 	if (set_list(section, LIST_ALLOW) || end_dry_run(section))
 		return -1;
 	return set_list(section, LIST_DENY);
+}
+
+static int carry_out(void *context)
+{
+	const struct plan *plan = context;
+
+	return plan->has_filter ? update(plan->section, plan->replace, plan->set_lists) :
+				  attach(plan->section);
+}
+
+int plan_apply(struct plan plan)
+{
+	return thread_call_apart(carry_out, &plan);
 }

@@ -4,7 +4,11 @@
 
 #include "service/config.h"
 
-/* For an interface that has no filter. */
-int section_attach(const struct section *section);
-/* For one that has. It keeps its program unless `replace`, and its lists unless `set_lists`. */
-int section_update(const struct section *section, bool replace, bool set_lists);
+struct plan {
+	const struct section *section;
+	bool has_filter;
+	/* For a filter that is there: whether its program changes, and whether its lists do. */
+	bool replace, set_lists;
+};
+
+int plan_apply(struct plan plan);

@@ -67,7 +67,7 @@ static int apply(struct post *post, const struct filter *filter)
 	bool replace = !filter || needs_replacing(post, filter);
 	bool set_lists = post->pending & DIFFERS_IN_LISTS;
 
-	if (filter ? section_update(section, replace, set_lists) : section_attach(section))
+	if (plan_apply((struct plan){ section, filter != NULL, replace, set_lists }))
 		return -1;
 	if (replace)
 		notice("%s: attached %s%s", section->interface,

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What changes a filter. Each leaves it as it was if it fails. */
+/*
+ * What changes a filter. Each leaves it as it was if it fails.
+ *
+ * Under a dispatcher, libxdp before 1.4.1 leaks descriptors that keep the old filter in memory. So
+ * a process that lives on attaches and detaches through thread_call_apart().
+ */
 #pragma once
 
 #include "xdp/filter.h"
