@@ -6,14 +6,9 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "tests/support/require.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len);
-
-static inline void require(bool condition)
-{
-	if (!condition)
-		abort();
-}
 
 /* The path of a file in memory that holds these bytes until the next call. */
 static inline struct short_text fuzz_file(const uint8_t *data, size_t len)

@@ -55,8 +55,8 @@ static void compare_splits(uint32_t tunnels, const struct packet_case *cases, si
 			judge(filter, tap, &frame, first, &split);
 			if (split.reason != whole.reason ||
 			    memcmp(&split.packet, &whole.packet, sizeof(split.packet)) != 0)
-				assert_succeeds(fail("%s differs when split after %zu bytes",
-						     test->name, first));
+				fail_msg("%s differs when split after %zu bytes", test->name,
+					 first);
 		}
 	}
 }
@@ -71,8 +71,7 @@ static void require_splitting(void)
 
 	if (bpf_prog_test_run_opts(filter->program, &options) == -EINVAL) {
 		filter_close(take(filter));
-		print_message("this kernel's BPF_PROG_TEST_RUN cannot split a small frame\n");
-		skip();
+		skip_because("this kernel's BPF_PROG_TEST_RUN cannot split a small frame");
 	}
 }
 

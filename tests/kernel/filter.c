@@ -2,8 +2,6 @@
 /* The program that is attached, packet by packet: its parser, its classes and its defaults. */
 #include "tests/support/kernel_test.h"
 
-#include <glob.h>
-
 #include "cpu/engine.h"
 #include "data/capture.h"
 #include "guard/meter.h"
@@ -69,7 +67,7 @@ static void the_kernel_parses_as_the_host_does(void **state)
 		if (malformed != (test->result == PARSE_MALFORMED) ||
 		    memcmp(&probe_packet(probe)->features, &test->features,
 			   sizeof(test->features)) != 0)
-			assert_succeeds(fail("%s parses differently", test->name));
+			fail_msg("%s parses differently", test->name);
 	}
 }
 
@@ -90,8 +88,8 @@ static void a_model_that_drops_everything_leaves_the_link_working(void **state)
 			    before.by_reason[test->reason].packets + 1 ||
 		    after.by_reason[test->reason].bytes !=
 			    before.by_reason[test->reason].bytes + frame.len)
-			assert_succeeds(fail("%s did not leave as %s", test->packet.name,
-					     reason_name(test->reason)));
+			fail_msg("%s did not leave as %s", test->packet.name,
+				 reason_name(test->reason));
 		before = after;
 	}
 }
@@ -158,16 +156,13 @@ static void compare_capture(const char *path, const struct bundle *bundle, struc
 
 static void every_real_packet_gets_the_class_that_the_cpu_gives_it(void **state)
 {
-	const char *data = real_data();
-	autofree char *pattern = xasprintf("%s/{attack,benign}/*", data);
+	scoped(globfree) glob_t paths = real_captures();
 	scoped(bundle_free) struct bundle bundle = forest();
 	scoped(filter_closep) struct filter *filter = attach(&bundle, NULL);
 	scoped(engine_freep) struct engine *engine = engine_new(&bundle.pipeline);
-	scoped(globfree) glob_t paths = {};
 	struct counters counters;
 	struct tally tally = {};
 
-	assert_int_equal(glob(pattern, GLOB_BRACE, NULL, &paths), 0);
 	for (size_t i = 0; i < paths.gl_pathc; i++)
 		compare_capture(paths.gl_pathv[i], &bundle, engine, filter, &tally);
 

@@ -2,8 +2,6 @@
 /* Rates and flows in the kernel: the same as on the host, and kept when the model changes. */
 #include "tests/support/loopback.h"
 
-#include <glob.h>
-
 #include "cpu/engine.h"
 #include "eval/keeper.h"
 #include "scripts/traffic/frame.h"
@@ -56,18 +54,15 @@ static void the_kernel_counts_as_the_host_does(void **state)
 
 static void and_does_so_for_every_real_packet(void **state)
 {
-	const char *data = real_data();
-	autofree char *pattern = xasprintf("%s/{attack,benign}/*", data);
+	scoped(globfree) glob_t paths = real_captures();
 	scoped(bundle_free) struct bundle bundle =
 		limit_bundle(FEATURE_FLOW_BYTES, 1000, EVERY_FEATURE);
 	scoped(probe_closep) struct probe *probe = probe_open(&bundle, false);
 	scoped(batch_free) struct batch batch = batch_new(&bundle.pipeline);
 	scoped(buffer_free) struct buffer frame = {};
-	scoped(globfree) glob_t paths = {};
 	size_t packets = 0;
 
 	assert_succeeds(!probe);
-	assert_int_equal(glob(pattern, GLOB_BRACE, NULL, &paths), 0);
 	for (size_t i = 0; i < paths.gl_pathc; i++) {
 		scoped(capture_closep) struct capture *capture = capture_open(paths.gl_pathv[i], 0);
 		struct captured captured;
@@ -267,12 +262,13 @@ static void questions_that_nobody_reads_hold_nothing_up(void **state)
 	enum {
 		FLOWS = QUESTION_RING_BYTES / sizeof(struct question)
 	};
+
+	require_real_cpu();
+
 	scoped(bundle_free) struct bundle first = limit_bundle(FEATURE_IP_LEN, 0, 0);
 	scoped(filter_closep) struct filter *filter = attach(&first, NULL);
 	bool changed;
 
-	if (getenv("XDPML_VM"))
-		skip();
 	assert_succeeds(filter_attach("lo", &first, &(struct attach_options){ .second = &first }));
 	assert_succeeds(filter_refresh(filter, &changed));
 	for (uint32_t source = 0; source < FLOWS; source++)

@@ -125,8 +125,7 @@ static void compare_parsers(uint32_t tunnels, const struct packet_case *cases, s
 		assert_succeeds(probe_frame(probe, frame.data, frame.len, &batch, &unparsed));
 		if (unparsed != (result != PARSE_OK) ||
 		    memcmp(&packet, probe_packet(probe), sizeof(packet)) != 0)
-			assert_succeeds(
-				fail("%s differs with tunnels %#x", cases[i].name, tunnels));
+			fail_msg("%s differs with tunnels %#x", cases[i].name, tunnels);
 	}
 }
 

@@ -1,33 +1,38 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* cmocka, with what it needs before it, and what tests of the kernel share. */
+/* What a test of the kernel may need, and is skipped without. */
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "tests/support/test.h"
 
-#include <cmocka.h>
-#undef fail
+#include <glob.h>
 
-#include "base/error.h"
-#include "base/memory.h"
 #include "xdp/kernel.h"
-
-/* For a call that returns non-zero after setting the error. */
-#define assert_succeeds(failed)                                            \
-	do {                                                               \
-		if (failed) {                                              \
-			print_error("%s: %s\n", #failed, error_message()); \
-			_fail(__FILE__, __LINE__);                         \
-			abort();                                           \
-		}                                                          \
-	} while (0)
 
 static inline void require_kernel(void)
 {
-	if (kernel_require_privileges()) {
-		print_message("loading BPF programs needs root\n");
-		skip();
-	}
+	if (kernel_require_privileges())
+		skip_because("loading BPF programs needs root");
+}
+
+static inline void require_real_cpu(void)
+{
+	if (getenv("XDPML_VM"))
+		skip_because("too slow under emulation");
+}
+
+/* The public floods and benign captures. Call it first: a skip frees nothing. */
+static inline glob_t real_captures(void)
+{
+	const char *data = getenv("XDPML_DATA");
+	glob_t paths;
+
+	if (!data)
+		skip_because("XDPML_DATA is not set");
+	require_real_cpu();
+	require_kernel();
+
+	autofree char *pattern = xasprintf("%s/{attack,benign}/*", data);
+
+	assert_int_equal(glob(pattern, GLOB_BRACE, NULL, &paths), 0);
+	return paths;
 }

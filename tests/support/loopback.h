@@ -35,17 +35,3 @@ static inline bool drops(const struct filter *filter, const struct buffer *frame
 	assert_in_range(options.retval, XDP_DROP, XDP_PASS);
 	return options.retval == XDP_DROP;
 }
-
-/* The folder of public data, or else the test is skipped. */
-static inline const char *real_data(void)
-{
-	const char *data = getenv("XDPML_DATA");
-
-	if (!data || getenv("XDPML_VM")) {
-		print_message("%s\n", data ? "too slow under emulation" : "XDPML_DATA is not set");
-		skip();
-	}
-
-	require_kernel();
-	return data;
-}

@@ -2,15 +2,11 @@
 #include "tests/support/match_action.h"
 
 #include <ctype.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include <cmocka.h>
-
-#include "base/memory.h"
 #include "base/text.h"
+#include "tests/support/test.h"
 
 #define NAME "%99[A-Za-z0-9_]"
 #define NONE SIZE_MAX

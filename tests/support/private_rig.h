@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <sys/socket.h>
 
-#include "base/error.h"
 #include "lab/private/channel.h"
 #include "lab/private/dealer.h"
 #include "tests/support/random_network.h"
+#include "tests/support/require.h"
 
 struct private_rig {
 	struct bundle bundle;
@@ -17,14 +17,6 @@ struct private_rig {
 	struct material halves[PARTIES];
 	struct channel channels[PARTIES];
 };
-
-static inline void private_rig_require(bool condition)
-{
-	if (!condition) {
-		error_print();
-		abort();
-	}
-}
 
 /* Replaces the channel by a new one, past its handshake. */
 static inline void private_rig_connect(struct private_rig *rig)
@@ -35,7 +27,7 @@ static inline void private_rig_connect(struct private_rig *rig)
 
 	channel_close(server);
 	channel_close(client);
-	private_rig_require(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+	require(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
 	*server = channel_accept(ends[0], &(struct greeting){}, &(struct proof){},
 				 &(struct secret){});
 	*client = (struct channel){ ends[1], .out = server->in, .in = server->out };
@@ -49,8 +41,8 @@ static inline struct private_rig *private_rig_new(const struct network_shape *sh
 	char folder[] = P_tmpdir "/xdpml-XXXXXX";
 
 	rig->bundle = random_network(shape, random);
-	private_rig_require(!prf_start() && !perceptron_init(&rig->perceptron, &rig->bundle) &&
-			    mkdtemp(folder));
+	require(!prf_start() && !perceptron_init(&rig->perceptron, &rig->bundle) &&
+		mkdtemp(folder));
 	if (small_tables)
 		perceptron_shrink_tables(&rig->perceptron);
 
@@ -58,10 +50,10 @@ static inline struct private_rig *private_rig_new(const struct network_shape *sh
 	autofree char *client = xasprintf("%s/client", folder);
 	const char *const paths[PARTIES] = { server, client };
 
-	private_rig_require(!dealer_deal(&rig->perceptron, n_queries, paths, NULL));
+	require(!dealer_deal(&rig->perceptron, n_queries, paths, NULL));
 	for (enum party party = 0; party < PARTIES; party++) {
-		private_rig_require(!material_open(&rig->halves[party], paths[party], party) &&
-				    !unlink(paths[party]));
+		require(!material_open(&rig->halves[party], paths[party], party) &&
+			!unlink(paths[party]));
 		rig->halves[party].path = "half";
 		rig->channels[party] = NO_CHANNEL;
 	}

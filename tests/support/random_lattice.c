@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tests/support/random_lattice.h"
 
-#include "base/error.h"
 #include "base/memory.h"
+#include "tests/support/require.h"
 
 #define MAX_RANDOM_SIZE 2200
 
@@ -40,10 +40,7 @@ static uint32_t add(struct pipeline *pipeline, struct stage *stage)
 {
 	long first = pipeline_add(pipeline, stage);
 
-	if (first < 0) {
-		error_print();
-		abort();
-	}
+	require(first >= 0);
 	return first;
 }
 

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "base/error.h"
 #include "base/memory.h"
 #include "lower/lower.h"
+#include "tests/support/require.h"
 
 struct bundle random_linear_bundle(uint32_t columns, uint32_t outputs, struct random *random)
 {
@@ -34,9 +34,6 @@ struct bundle random_linear_bundle(uint32_t columns, uint32_t outputs, struct ra
 	for (uint32_t i = 0; i < outputs; i++)
 		model->bias[i] = random_fraction(random) - 0.5;
 
-	if (bundle_lower(&bundle)) {
-		error_print();
-		abort();
-	}
+	require(!bundle_lower(&bundle));
 	return bundle;
 }

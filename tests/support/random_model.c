@@ -3,10 +3,10 @@
 
 #include <stdio.h>
 
-#include "base/error.h"
 #include "base/memory.h"
 #include "lower/lower.h"
 #include "pipeline/box.h"
+#include "tests/support/require.h"
 
 #define CATEGORIES 40
 #define SPLIT_TRIES 20
@@ -134,10 +134,7 @@ struct bundle random_bundle(const struct model_shape *shape, struct random *rand
 	}
 	box_free(&growth.box);
 
-	if (bundle_lower(&bundle)) {
-		error_print();
-		abort();
-	}
+	require(!bundle_lower(&bundle));
 	return bundle;
 }
 

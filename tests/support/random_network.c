@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "base/error.h"
 #include "base/memory.h"
 #include "lower/lower.h"
+#include "tests/support/require.h"
 
 #define INPUT_LEVELS 256
 
@@ -80,10 +80,7 @@ static struct bundle lowered(struct bundle bundle)
 
 		bundle_add_class(&bundle, name);
 	}
-	if (bundle_lower(&bundle)) {
-		error_print();
-		abort();
-	}
+	require(!bundle_lower(&bundle));
 	return bundle;
 }
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tests/support/random_pipeline.h"
 
-#include "base/error.h"
 #include "base/memory.h"
 #include "tests/support/random_lattice.h"
+#include "tests/support/require.h"
 
 #define MAX_ROWS 600
 /* Leaves room for the sums of such values. */
@@ -38,10 +38,7 @@ static uint32_t add(struct maker *m, struct stage *stage)
 {
 	long first = pipeline_add(m->pipeline, stage);
 
-	if (first < 0) {
-		error_print();
-		abort();
-	}
+	require(first >= 0);
 	return first;
 }
 

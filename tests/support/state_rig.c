@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tests/support/state_rig.h"
 
-#include "base/error.h"
 #include "base/memory.h"
 #include "headers/wire.h"
 #include "lower/lower.h"
+#include "tests/support/require.h"
 
 struct bundle limit_bundle(enum feature feature, uint32_t limit, uint64_t mask)
 {
@@ -21,10 +21,7 @@ struct bundle limit_bundle(enum feature feature, uint32_t limit, uint64_t mask)
 	tree_split(&tree, 0, 0, above);
 	model_add_tree(&bundle.model, tree, xmemdup((double[]){ 0, 1, -1 }, 3, sizeof(double)),
 		       NULL);
-	if (bundle_lower(&bundle)) {
-		error_print();
-		abort();
-	}
+	require(!bundle_lower(&bundle));
 	return bundle;
 }
 

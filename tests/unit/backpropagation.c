@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* A network's gradients are those that finite differences give. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
+#include "tests/support/test.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* model.bin: what is written is read back, and nothing that is read can do harm. */
-#include "tests/support/kernel_test.h"
+#include "tests/support/test.h"
 
 #include "tests/support/exercise.h"
 #include "tests/support/random_network.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "tests/support/kernel_test.h"
+#include "tests/support/test.h"
 
 #include <math.h>
 

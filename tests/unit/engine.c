@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The fast engine gives the oracle's classes and margins, bit for bit. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
+#include "tests/support/test.h"
 
 #include <fenv.h>
 #include <math.h>

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* What guard decides over time, on a simulated clock. tests/live/guard.sh has the kernel's part. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
+#include "tests/support/test.h"
 
 #include "base/quantity.h"
 #include "guard/defence.h"

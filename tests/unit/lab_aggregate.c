@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The protocol's own code at both ends, with a seeded bad network between them. */
-#include "tests/support/kernel_test.h"
+#include "tests/support/test.h"
 
 #include <float.h>
 #include <string.h>

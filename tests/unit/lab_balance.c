@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The balancer's reports, its watch on paths, and its table of flows. */
-#include "tests/support/kernel_test.h"
+#include "tests/support/test.h"
 
 #include <sodium.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The learner, on a model of three paths and the flows that come and go on them. */
-#include "tests/support/kernel_test.h"
+#include "tests/support/test.h"
 
 #include "base/random.h"
 #include "lab/balance/balancer.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Private inference gives the pipeline's own margins, and shows neither party the other's secret.
  */
-#include "tests/support/kernel_test.h"
+#include "tests/support/test.h"
 
 #include <pthread.h>
 #include <sys/socket.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Numbers on the wire, and images' features, against values worked out by other means. */
-#include "tests/support/kernel_test.h"
+#include "tests/support/test.h"
 
 #include <math.h>
 

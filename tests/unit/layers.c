@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Models of layers lower to what they mean, within the bound that they state. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
+#include "tests/support/test.h"
 
 #include <math.h>
 
-#include "base/memory.h"
 #include "lower/lower.h"
 #include "model/contributions.h"
 #include "tests/support/oracle.h"

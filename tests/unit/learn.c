@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The learner on generated traffic. scripts/bench/floods.c does the same on real captures. */
-#include <fcntl.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
+#include "tests/support/test.h"
 
-#include <cmocka.h>
+#include <fcntl.h>
 
 #include "headers/wire.h"
 #include "scripts/bench/floods/trial.h"

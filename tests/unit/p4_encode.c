@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
+#include "tests/support/test.h"
 
-#include <cmocka.h>
-
-#include "base/memory.h"
 #include "base/random.h"
 #include "export/p4/encode.h"
 

@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Exported programs and entries, run by an independent machine, against the oracle. */
+#include "tests/support/test.h"
+
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 
-#include <cmocka.h>
-#undef fail
-
-#include "base/error.h"
 #include "export/p4/p4.h"
 #include "export/p4/schedule.h"
 #include "tests/support/match_action.h"

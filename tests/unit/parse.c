@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
+#include "tests/support/test.h"
 
-#include <cmocka.h>
-
-#include "base/memory.h"
 #include "headers/tunnel.h"
 #include "pipeline/feature.h"
 #include "tests/support/packet_cases.h"

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* A rule, its tcpdump filter and its tree must all match the same packets. */
-#include <pcap/pcap.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
+#include "tests/support/test.h"
 
-#include <cmocka.h>
+#include <pcap/pcap.h>
 
 #include "cpu/engine.h"
 #include "headers/parse.h"
@@ -121,13 +118,15 @@ static void filter_matches_what_a_random_rule_does(void **state)
 static void filter_matches_what_a_learned_rule_does(void **state)
 {
 	scoped(sample_free) struct sample surge =
-		sample_generate("udp icmp dns ntp", "192.0.2.1", SURGE_PACKETS, 3);
+		sample_generate("udp icmp dns ntp", "192.0.2.0/30", SURGE_PACKETS, 3);
 	scoped(rules_free) struct rules rules =
 		learn_rules(&(struct baseline){}, &surge, &(struct learn_options){ .ratio = 100 });
+	size_t matched = 0;
 
 	assert_true(rules.count >= 4);
 	for (size_t i = 0; i < rules.count; i++)
-		check_filter(&rules.items[i]);
+		matched += check_filter(&rules.items[i]);
+	assert_in_range(matched, 100, traffic.count);
 }
 
 static void check_tree(const struct rules *rules, enum rule_classes classes)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Rates and flows against their definitions, worked out the slow way. */
-#include "tests/support/kernel_test.h"
+#include "tests/support/test.h"
 
 #include "data/tracker.h"
 #include "tests/support/state_rig.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The files that a released version left on operators' machines. tests/cli has the models. */
-#include "tests/support/kernel_test.h"
+#include "tests/support/test.h"
 
 #include "base/file.h"
 #include "base/quantity.h"

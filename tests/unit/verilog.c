@@ -1,22 +1,18 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Random pipelines as Verilog, under the test bench that comes with them. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
-#undef fail
+#include "tests/support/test.h"
 
 #include <spawn.h>
 #include <sys/wait.h>
 
-#include "base/error.h"
 #include "export/verilog/verilog.h"
 #include "tests/support/random_lattice.h"
 #include "tests/support/random_network.h"
 #include "tests/support/random_pipeline.h"
 
-#define SIMULATE "iverilog -g2012 -o tb xdpml_core_tb.sv xdpml_core.v && vvp tb >log || ! cat log"
+#define SIMULATE                                                  \
+	"iverilog -g2012 -o tb xdpml_core_tb.sv xdpml_core.v && " \
+	"{ vvp tb >log && grep -q '^PASS: [1-9]' log || ! cat log; }"
 #define LINT "verilator --lint-only -Wall xdpml_core.v"
 
 static char folder[] = "/tmp/xdpml-verilog-XXXXXX";
@@ -52,7 +48,7 @@ static void check_export(const struct bundle *bundle, uint64_t seed)
 static void check_all(struct bundle (*make)(struct random *random), uint64_t count)
 {
 	if (!succeeds("command -v iverilog >/dev/null && command -v verilator >/dev/null"))
-		skip();
+		skip_because("it needs iverilog and verilator");
 	count *= strtoul(getenv("XDPML_ROUNDS") ?: "1", NULL, 10);
 	for (uint64_t seed = 0; seed < count; seed++) {
 		struct random random = { seed };

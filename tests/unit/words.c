@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
+#include "tests/support/test.h"
 
 #include <math.h>
 
-#include "base/memory.h"
 #include "pipeline/words.h"
 
 #define EXPECT(input, words, ...)                                  \
