@@ -7,10 +7,7 @@ captures. Both get the same features and are measured on the same packets.
 """
 
 import argparse
-import io
 import json
-import lzma
-import os
 import random
 import tempfile
 from pathlib import Path
@@ -20,36 +17,10 @@ import numpy as np
 import pandas as pd
 import xgboost
 
-from timing import XDPML, run
+from captures import FOLDS, halve, table, unpack
+from programs import public_data, report_of
 
-FOLDS = 5
 LIBRARIES = ("xdpml", "xgboost")
-
-
-def output_of(*words: str | Path) -> bytes:
-    with tempfile.NamedTemporaryFile() as file:
-        run(XDPML, *words, output=file.name)
-        return file.read()
-
-
-def table(*words: str | Path) -> pd.DataFrame:
-    return pd.read_csv(io.BytesIO(output_of(*words)))
-
-
-def unpack(source: Path, folder: Path) -> list[Path]:
-    folder.mkdir()
-    for path in source.glob("*.xz"):
-        (folder / path.stem).write_bytes(lzma.decompress(path.read_bytes()))
-    return sorted(folder.iterdir())
-
-
-def halve(flood: Path) -> tuple[Path, Path]:
-    frames = table("features", "--with", "frame", flood)["frame"]
-    earlier, later = flood.with_suffix(".earlier"), flood.with_suffix(".later")
-    first_half = f"1-{frames[len(frames) // 2 - 1]}"
-    run("editcap", "-r", flood, earlier, first_half)
-    run("editcap", flood, later, first_half)
-    return earlier, later
 
 
 def names(paths: list[Path]) -> list[str]:
@@ -86,8 +57,7 @@ def measure(data: Path, work: Path, kind: str, split: int) -> dict[str, Any]:
         unseen = benign[fold::FOLDS]
         seen = [path for path in benign if path not in unseen]
         inputs = ("--benign", *names(seen), "--attack", *names(earlier))
-        trained = output_of("train", "--model", kind, *inputs, "-o", model, "--json")
-        features = json.loads(trained)["features"]
+        features = report_of("train", "--model", kind, *inputs, "-o", model)["features"]
         tested = packets[packets["file"].isin(names(unseen + later))].assign(
             xdpml=(table("predict", model, *unseen, *later)["class"] == "attack").to_numpy()
         )
@@ -135,12 +105,8 @@ def main() -> None:
     parser.add_argument("--split", type=int, default=0, help="a seed for other folds")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    data = os.environ.get("XDPML_DATA")
-    if not data:
-        print("skipped: XDPML_DATA does not name a folder of real data")
-        return
     with tempfile.TemporaryDirectory() as work:
-        report = measure(Path(data), Path(work), options.model, options.split)
+        report = measure(public_data(), Path(work), options.model, options.split)
     if options.json:
         print(json.dumps(report))
     else:

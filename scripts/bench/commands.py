@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from timing import XDPML, run
+from programs import XDPML, run
 
 FAMILIES = "tree forest boost iforest svm bayes kmeans knn pca autoencoder som mlp bnn lattice"
 HEADINGS = "train train+ predict predict+ eval+ explain inspect p4 verilog"
@@ -35,7 +35,7 @@ def measure(*words: str | Path) -> str:
     )
     user, system, kibibytes = done.stderr.split()[-3:]
     if done.returncode:
-        return "refused"
+        return "refused" if done.returncode == 1 else f"status {done.returncode}"
     return f"{float(user) + float(system):.2f} {int(kibibytes) >> 10:>4}"
 
 
@@ -71,8 +71,11 @@ def time_family(family: str, few: Words, many: Words, folder: Path) -> list[str]
     train: Words = ["train", "--model", family, "--allow-mixed", "-o", model]
     if family in ANOMALY_FAMILIES:
         train += ["--max-fpr", "1%"]
+    first = measure(*train, *few)
+    # If the next is refused, the rest must not be timed on a smaller model.
+    model.unlink(missing_ok=True)
     return [
-        measure(*train, *few),
+        first,
         measure(*train, *many),
         measure("predict", model, few[1]),
         measure("predict", model, *(word for word in many if isinstance(word, Path))),

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from scipy.stats import kendalltau, spearmanr
 
-from accuracy import output_of, unpack
-from fitting import Words, instructions, report_of
+from captures import unpack
+from fitting import Words, instructions
+from programs import output_of, public_data, report_of
 
 MODELS = (
     "tree --depth 3",
@@ -41,10 +42,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", default="5")
     rounds = parser.parse_args().rounds
-    if not os.environ.get("XDPML_DATA") or os.geteuid():
-        print("skipped: it needs root, and XDPML_DATA to name a folder of real data")
+    if os.geteuid():
+        print("skipped: needs root")
         return
-    data = Path(os.environ["XDPML_DATA"]).resolve()
+    data = public_data()
     costs: list[int] = []
     times: dict[str, list[float]] = {traffic: [] for traffic in TRAFFIC}
     print(f"{'ns a packet, with no cache':50} {'instructions':>12} {'captures':>9} {'random':>9}")
@@ -53,18 +54,11 @@ def main() -> None:
         benign = unpack(data / "benign", Path("benign"))[::4]
         attack = unpack(data / "attack", Path("attack"))
         # So loose a rate that every model catches something, and is written.
-        inputs: Words = (
-            "--benign",
-            *benign,
-            "--attack",
-            *attack,
-            "--holdout",
-            "0",
-            "--max-fpr",
-            "20%",
-        )
+        inputs: Words = ("--benign", *benign, "--attack", *attack, "--max-fpr", "20%")
         for model in MODELS:
-            output_of("train", "--model", *model.split(), *inputs, "-o", "model.bin")
+            output_of(
+                "train", "--model", *model.split(), *inputs, "--holdout", "0", "-o", "model.bin"
+            )
             found = report_of("bench", "model.bin", *benign, *attack, "--rounds", rounds)
             costs.append(instructions("model.bin"))
             for traffic in TRAFFIC:

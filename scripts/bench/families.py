@@ -9,7 +9,6 @@ scikit-learn is tried with several, and gets the best of its results on the test
 import argparse
 import io
 import json
-import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -21,9 +20,9 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
-from accuracy import halve, output_of, table, unpack
+from captures import halve, table, unpack
 from equivalents import ANOMALY_FPR, FAMILIES, Family, best_accuracy
-from timing import XDPML
+from programs import XDPML, output_of, public_data, report_of
 
 BOTH_WAYS = Path(XDPML).parent / "bench/both_ways"
 COLUMNS = {
@@ -120,11 +119,13 @@ DATA: dict[str, Callable[[Path, int, Path], Data]] = {
 def attempt(*words: str | Path) -> Any:
     """A command's JSON, or None if it refuses the model as too big for its target."""
     done = subprocess.run([XDPML, *words, "--json"], capture_output=True, check=False)
+    if done.returncode not in (0, 1):
+        done.check_returncode()
     return None if done.returncode else json.loads(done.stdout)
 
 
 def costs(model: Path, data: Data) -> Iterator[tuple[str, float]]:
-    summary = json.loads(output_of("inspect", model, "--json"))
+    summary = report_of("inspect", model)
     if "table_bytes" in (summary.get("xdp") or {}):
         yield "XDP bytes", summary["xdp"]["table_bytes"]
     if export := attempt("export", "p4", model, "-o", model.with_name("p4")):
@@ -177,14 +178,12 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=20_000, help="to train on, and to test on")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    if not os.environ.get("XDPML_DATA"):
-        print("skipped: XDPML_DATA does not name a folder of real data")
-        return
+    public = public_data()
 
     report: dict[str, dict[str, Any]] = {name: {} for name in options.data}
     for title, rows in report.items():
         with tempfile.TemporaryDirectory() as work:
-            data = DATA[title](Path(os.environ["XDPML_DATA"]), options.rows, Path(work))
+            data = DATA[title](public, options.rows, Path(work))
             if not options.json:
                 print(f"\n{title:<22}", *(f"{name:>13}" for name in COLUMNS))
             for name in options.families:

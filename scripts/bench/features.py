@@ -3,11 +3,11 @@
 """`xdpml features` against `tshark -T fields`, on generated traffic and on public captures."""
 
 import lzma
-import os
 import tempfile
 from pathlib import Path
 
-from timing import XDPML, best_times, run
+from programs import XDPML, public_data, run
+from timing import best_times
 
 FIELDS = (
     "ip.version ip.len ip.proto ip.ttl ip.dsfield ip.flags.df ip.flags.mf ip.frag_offset "
@@ -41,11 +41,9 @@ def main(folder: Path) -> None:
         run(Path(XDPML).with_name("traffic"), "benign", "syn", "ntp", *options)
         compare(capture)
 
-    if "XDPML_DATA" not in os.environ:
-        print("skipped the public captures: XDPML_DATA is not set")
-        return
+    public = public_data()
     for name in PUBLIC:
-        packed = Path(os.environ["XDPML_DATA"], name)
+        packed = public / name
         (folder / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
         compare(folder / packed.stem)
 

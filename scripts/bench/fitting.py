@@ -4,7 +4,6 @@
 
 import argparse
 import gzip
-import json
 import lzma
 import os
 import random
@@ -13,17 +12,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from accuracy import FOLDS, halve, output_of, table, unpack
+from captures import FOLDS, halve, table, unpack
+from programs import output_of, public_data, report_of
 
 KDD = ("--label", "42", "--benign-label", "normal.")
 NSL = ("--label", "42", "--benign-label", "normal")
 SITES = 4
 
 Words = tuple[str | Path, ...]
-
-
-def report_of(*words: str | Path) -> Any:
-    return json.loads(output_of(*words, "--json"))
 
 
 def instructions(model: str) -> int:
@@ -149,10 +145,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     only = parser.parse_args().only
-    if not os.environ.get("XDPML_DATA"):
-        print("skipped: XDPML_DATA does not name a folder of real data")
-        return
-    data = Path(os.environ["XDPML_DATA"]).resolve()
+    data = public_data()
     with tempfile.TemporaryDirectory() as work:
         os.chdir(work)
         for name in [only] if only else parts:

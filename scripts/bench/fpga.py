@@ -8,16 +8,16 @@ CPU under Verilator (families).
 
 import argparse
 import json
-import os
 import re
 import subprocess
 import tempfile
 from pathlib import Path
 
+from markup import print_row, print_titles
 from poster import MODELS, Split
+from programs import XDPML, public_data, run
 from sampled_area import SCALED, sampled_area
-from synthesis import FAMILIES, RESOURCES, area, export, print_row, print_titles, yosys
-from timing import XDPML, run
+from synthesis import FAMILIES, RESOURCES, area, export, yosys
 
 SHIPPED = Path(__file__).resolve().parents[2] / "models/ddos.bin"
 SMALL = {
@@ -86,7 +86,7 @@ def print_area(folder: Path, model: Path) -> None:
 
 
 def print_poster(folder: Path, names: list[str], n_wires: int) -> None:
-    split = Split(Path(os.environ["XDPML_DATA"]) / "tabular/kddcup99", folder, 1)
+    split = Split(public_data() / "tabular/kddcup99", folder, 1)
     print_titles("model", "dev accuracy", "cycles", "wires", "multipliers", "table bits", *SCALED)
     for name in names:
         split.train(MODELS[name])
@@ -113,7 +113,7 @@ def verilate(folder: Path, bench: str) -> str:
 
 
 def print_families(folder: Path, names: list[str] | None) -> None:
-    data, model = Path(os.environ["XDPML_DATA"]), folder / "model.bin"
+    data, model = public_data(), folder / "model.bin"
     benign, attack = sorted(data.glob("benign/*.xz"))[::12], sorted(data.glob("attack/amp*"))[:2]
     usage = subprocess.check_output([XDPML, "train", "--help"], text=True)
     vectors = [f"--vectors={path}" for path in [*benign[:8], attack[0]]]

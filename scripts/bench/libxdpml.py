@@ -20,7 +20,8 @@ import pandas
 import xgboost
 from sklearn.datasets import make_classification
 
-from timing import XDPML, best_times, run
+from programs import XDPML, public_data, run
+from timing import best_times
 
 TRAINING_ROWS, TIMED_ROWS, REPEATS = 20_000, 60_000, 5
 Array: TypeAlias = np.ndarray[Any, Any]
@@ -40,7 +41,7 @@ void score_rows(double *rows, long n_rows, long width, double *scores)
 
 
 def public_table(pattern: str, header: int | None) -> Any:
-    path = next(Path(os.environ["XDPML_DATA"]).glob(pattern))
+    path = next(public_data().glob(pattern))
     table = pandas.read_csv(path, header=header)
     return table.sample(min(len(table), TRAINING_ROWS + TIMED_ROWS), random_state=1)
 
@@ -51,9 +52,6 @@ def tables() -> Iterator[tuple[str, Array, Array]]:
         made = make_classification(count, width, n_informative=12, flip_y=0.02, random_state=1)
         yield "synthetic", *made
 
-    if "XDPML_DATA" not in os.environ:
-        print("\nPublic tables are skipped: XDPML_DATA does not name a folder of real data")
-        return
     table = public_table("tabular/**/UNSW*.csv.xz", header=0)
     numbers = table.select_dtypes("number").drop(columns=["id", "label"])
     yield "UNSW-NB15", numbers.to_numpy(float), table["label"].to_numpy()
@@ -80,16 +78,21 @@ def libxdpml(source: Path, portable: bool) -> Predictor:
 def load_model(compiled: Path, switch: str | None = None) -> Predictor:
     library = ctypes.CDLL(str(Path(XDPML).with_name("libxdpml.so")))
     library.xdpml_model_load.restype = ctypes.c_void_p
+    library.xdpml_error.restype = ctypes.c_char_p
     if switch:
         os.environ[switch] = "1"
     model = ctypes.c_void_p(library.xdpml_model_load(bytes(compiled)))
     if switch:
         del os.environ[switch]
+    if not model:
+        sys.exit(library.xdpml_error().decode())
 
     def predict(rows: Array) -> Array:
         classes, scores = np.empty(len(rows), np.uint32), np.empty(len(rows))
         call = library.xdpml_predict_float if rows.dtype == np.float32 else library.xdpml_predict
-        call(model, address(rows), ctypes.c_size_t(len(rows)), address(classes), address(scores))
+        count = ctypes.c_size_t(len(rows))
+        if call(model, address(rows), count, address(classes), address(scores)):
+            sys.exit(library.xdpml_error().decode())
         return scores
 
     return predict

@@ -21,7 +21,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from libxdpml import Array, Predictor, load_model
-from timing import XDPML, best_times, run
+from programs import XDPML, run
+from timing import best_times
 
 WIDTHS = (6, 32, 32, 2)
 TRAINING_ROWS, TIMED_ROWS = 10_000, 1 << 18
@@ -75,6 +76,8 @@ def race(title: str, graph: Path, rows: Array, trained: Path | None = None) -> N
             predictors[f"{name}, AVX2"] = load_model(model, "XDPML_NO_AVX512")
 
     timed = np.ascontiguousarray(rows[TRAINING_ROWS:], "f")
+    theirs, ours, *_ = (predict(timed) for predict in predictors.values())
+    np.testing.assert_allclose(ours, theirs[:, -1], atol=1e-2)
     columns = [
         best_times(*(partial(in_batches, it, timed, size) for it in predictors.values()))
         for size in BATCHES

@@ -5,15 +5,14 @@
 Each figure is on connections or rows that the models did not learn from.
 """
 
-import os
 import tempfile
 import zlib
 from pathlib import Path
 
 import pandas as pd
 
-from accuracy import table
-from timing import XDPML, run
+from captures import table
+from programs import XDPML, public_data, run
 
 # The start of a capture's name is its label. All of these are encrypted.
 APPLICATIONS = {
@@ -151,10 +150,7 @@ def second_opinions(work: Path, tabular: Path) -> None:
 
 
 def main() -> None:
-    if "XDPML_DATA" not in os.environ:
-        print("skipped: XDPML_DATA is not set")
-        return
-    data = Path(os.environ["XDPML_DATA"])
+    data = public_data()
     with tempfile.TemporaryDirectory() as folder:
         packets = read_flows(data)
         tell_applications(Path(folder), packets)

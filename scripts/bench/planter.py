@@ -11,7 +11,6 @@ import importlib
 import io
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import warnings
@@ -23,7 +22,8 @@ import numpy as np
 import pandas as pd
 import skl2onnx
 
-from timing import XDPML, run
+from captures import table
+from programs import XDPML, public_data, report_of, run
 
 FEATURES = ["ip.len", "ip.proto", "l4.sport", "tcp.flags", "tcp.window"]
 ROWS_A_CLASS = 10_000
@@ -34,9 +34,7 @@ STYLES = {"class": [], "with margins": ["--annotate"], "by codes": ["--trees", "
 
 
 def packets(data: Path, kind: str) -> pd.DataFrame:
-    with tempfile.NamedTemporaryFile() as file:
-        run(XDPML, "features", *sorted((data / kind).glob("*.xz")), output=file.name)
-        rows = pd.read_csv(file.name, usecols=FEATURES)
+    rows = table("features", *sorted((data / kind).glob("*.xz")))
     return rows[FEATURES].sample(ROWS_A_CLASS, random_state=1)
 
 
@@ -105,21 +103,21 @@ def run_xdpml(forest: Any, options: list[str]) -> str:
         source.write_bytes(skl2onnx.to_onnx(forest, example).SerializeToString())
     names = ["--names", ",".join(FEATURES), "--classes", "benign,attack"]
     run(XDPML, "compile", source, *names, "-o", "model.bin")
-    export = [XDPML, "export", "p4", "model.bin", "--arch", "tna", *options, "--json"]
-    (cost,) = json.loads(subprocess.check_output([*export, "-o", "out"]))["estimates"]
+    export = "export", "p4", "model.bin", "--arch", "tna", *options, "-o", "out"
+    (cost,) = report_of(*export)["estimates"]
     return f"{cost['entries']:>12,} {cost['stages']:>6}"
 
 
 def main() -> None:
-    if not os.environ.get("PLANTER") or not os.environ.get("XDPML_DATA"):
-        print("skipped: it needs $PLANTER and $XDPML_DATA")
+    if not os.environ.get("PLANTER"):
+        print("skipped: PLANTER is not set")
         return
     sys.path.insert(0, str(Path(os.environ["PLANTER"]).resolve()))
     # Planter imports these to draw with, and draws nothing here.
     for module in ("matplotlib", "matplotlib.pyplot", "seaborn", "IPython.display", "pydotplus"):
         sys.modules[module] = mock.MagicMock()
     warnings.simplefilter("ignore")
-    data = Path(os.environ["XDPML_DATA"]).resolve()
+    data = public_data()
     rows = pd.concat([packets(data, "benign"), packets(data, "attack")], ignore_index=True)
 
     print("kind trees depth", *(f"{name:>12} stages" for name in ("Planter", *STYLES)))

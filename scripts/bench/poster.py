@@ -8,14 +8,15 @@ and what precision costs in accuracy. docs/lattices.md says how this differs fro
 import argparse
 import gzip
 import json
-import os
 import random
 import tempfile
 from pathlib import Path
 from typing import Any
 
+from markup import print_row, print_titles
 from plot import Panel, draw
-from timing import XDPML, cpu_time, run
+from programs import XDPML, output_of, public_data, report_of, run
+from timing import cpu_time
 
 HYPERCUBE = "--interpolation hypercube"
 MODELS = {
@@ -57,10 +58,6 @@ class Split:
             (folder / name).write_bytes(b"".join(part))
         (folder / "corrected").write_bytes(gzip.decompress((data / "corrected.gz").read_bytes()))
 
-    def report(self, *words: str | Path) -> Any:
-        run(*words, output=self.folder / "report")
-        return json.loads((self.folder / "report").read_text())
-
     def train(self, options: str) -> float:
         """Returns the seconds that it took."""
         start = cpu_time()
@@ -70,24 +67,17 @@ class Split:
         return cpu_time() - start
 
     def test(self, part: str) -> Any:
-        return self.report(
-            XDPML, "eval", self.folder / "model", "--table", self.folder / part, "--json"
-        )
+        return report_of("eval", self.folder / "model", "--table", self.folder / part)
 
     def cost(self) -> Any:
-        program = Path(XDPML).parent / "bench/rows"
-        return self.report(program, self.folder / "model", self.folder / "test")
-
-
-def print_row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
+        program = str(Path(XDPML).parent / "bench/rows")
+        return json.loads(output_of(self.folder / "model", self.folder / "test", program=program))
 
 
 def print_table(split: Split, names: list[str]) -> None:
     titles = ["train", "dev", "test", "recall", "false negatives", "`corrected`"]
     titles += ["classes changed by rounding", "table bytes", "XDP ns", "CPU ns", "training s"]
-    print_row("model", *titles)
-    print("|---|" + "--:|" * len(titles))
+    print_titles("model", *titles)
     for name in names:
         seconds = split.train(MODELS[name])
         test, cost = split.test("test"), split.cost()
@@ -113,9 +103,8 @@ def print_table(split: Split, names: list[str]) -> None:
 def sweep(split: Split, title: str) -> Panel:
     option, widths, names = SWEEPS[title]
     panel = Panel(title, widths, {})
-    print(f"\n{title}\n")
-    print_row("model", *map(str, widths))
-    print("|---|" + "--:|" * len(widths))
+    print(f"\n{title}")
+    print_titles("model", *map(str, widths))
     for name in names:
         line = panel.lines.setdefault(name.strip("`"), [])
         for bits in widths:
@@ -131,11 +120,8 @@ def main() -> None:
     parser.add_argument("--only", default="", help="just the rows whose names hold this")
     parser.add_argument("--plot", type=Path, help="measure precisions instead, and draw this SVG")
     options = parser.parse_args()
-    if "XDPML_DATA" not in os.environ:
-        print("skipped: XDPML_DATA is not set")
-        return
     with tempfile.TemporaryDirectory() as scratch:
-        data = Path(os.environ["XDPML_DATA"], "tabular/kddcup99")
+        data = public_data() / "tabular/kddcup99"
         split = Split(data, Path(scratch), options.split)
         if options.plot:
             options.plot.write_text(draw([sweep(split, title) for title in SWEEPS]))

@@ -22,7 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from timing import XDPML, run
+from programs import XDPML, output_of, public_data, report_of
 
 LAB = f"{XDPML}-lab"
 BATCH, ROUNDS = 256, 11
@@ -38,12 +38,6 @@ TABLES = {
 Rows = list[list[str]]
 
 
-def output_of(*words: str | Path) -> str:
-    with tempfile.NamedTemporaryFile("r") as file:
-        run(*words, output=file.name)
-        return file.read()
-
-
 def write(path: Path, rows: Rows) -> Path:
     with path.open("w") as file:
         csv.writer(file).writerows([[f"x{i}" for i in range(len(rows[0]))], *rows])
@@ -52,8 +46,8 @@ def write(path: Path, rows: Rows) -> Path:
 
 def train(table: Path, label: int, bits: int, *options: str) -> tuple[Path, Any]:
     model = table.with_name("model.bin")
-    words = f"train --model mlp --accumulator-bits {bits} --label x{label} --json".split()
-    return model, json.loads(output_of(XDPML, *words, "--table", table, *options, "-o", model))
+    words = f"train --model mlp --accumulator-bits {bits} --label x{label}".split()
+    return model, report_of(*words, "--table", table, *options, "-o", model)
 
 
 @contextmanager
@@ -73,8 +67,9 @@ class Deal:
 
     def query(self, table: Path, threads: int = 1) -> tuple[str, Any]:
         costs = table.with_name("costs.json")
+        words = "private", "query", self.port, self.report["client"], table
         options = f"--threads={threads}", f"--costs={costs}"
-        text = output_of(LAB, "private", "query", self.port, self.report["client"], table, *options)
+        text = output_of(*words, *options, program=LAB)
         return text, json.loads(costs.read_text())
 
     def costs(self, table: Path, threads: int = 1, cold: bool = False) -> Any:
@@ -94,9 +89,9 @@ class Deal:
 @contextmanager
 def served(model: Path, queries: int, small: bool) -> Iterator[Deal]:
     with tempfile.TemporaryDirectory() as folder:
-        options = [f"--queries={queries}", "--json", "-o", folder] + ["--small-tables"] * small
+        options = [f"--queries={queries}", "-o", folder] + ["--small-tables"] * small
         start = time.perf_counter()
-        report = json.loads(output_of(LAB, "private", "deal", model, *options))
+        report = report_of("private", "deal", model, *options, program=LAB)
         seconds = time.perf_counter() - start
         words = LAB, "private", "serve", model, report["server"]
         with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
@@ -169,7 +164,7 @@ def report_accuracy(folder: Path, data: Path) -> None:
         table, tested = write(folder / "train.csv", rows[:TRAINING_ROWS]), rows[-TESTED_ROWS:]
         for bits in 12, 16:
             model, report = train(table, len(columns) - 1, bits, f"--benign-label={benign}")
-            text = output_of(XDPML, "predict", model, write(folder / "test.csv", tested))
+            text = output_of("predict", model, write(folder / "test.csv", tested))
             plain = list(csv.reader(text.splitlines()))[1:]
             pairs = list(zip(plain, small := ask(model, tested, True), strict=True))
             exact = ask(model, tested[:BATCH], False)
@@ -188,14 +183,12 @@ def report_accuracy(folder: Path, data: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=["costs", "accuracy"])
-    part, data = parser.parse_args().part, os.environ.get("XDPML_DATA")
+    part = parser.parse_args().part
     with tempfile.TemporaryDirectory() as folder:
         if part != "accuracy":
             report_costs(Path(folder))
-        if part != "costs" and data:
-            report_accuracy(Path(folder), Path(data))
-        elif part != "costs":
-            print("Accuracy is skipped: XDPML_DATA does not name a folder of real data.")
+        if part != "costs":
+            report_accuracy(Path(folder), public_data())
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from timing import XDPML
+from programs import XDPML
 
 # For each family: its script, and how much of each resource a cell takes. Shift registers and
 # small memories are made of LUTs, and block RAM is counted in units of 18 kbit.
@@ -62,14 +62,3 @@ def count_cells(folder: Path, family: str) -> dict[str, int]:
         )
         for resource, kinds in resources.items()
     }
-
-
-def print_row(*cells: object) -> None:
-    texts = (f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in cells)
-    print("|", " | ".join(texts), "|", flush=True)
-
-
-def print_titles(first: str, *titles: str) -> None:
-    print()
-    print_row(first, *titles)
-    print("|---|" + "--:|" * len(titles))

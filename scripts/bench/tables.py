@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 import xgboost as xgb
 
-from timing import XDPML, best_times, run
+from programs import XDPML, public_data, run
+from timing import best_times
 
 
 def compare(name: str, table: Any, labels: Any, folder: Path) -> None:
@@ -57,10 +58,7 @@ def main(folder: Path) -> None:
     compare("30 floats of 17 digits", floats, labels, folder)
     compare("30 floats of 4 digits", floats.round(3), labels, folder)
 
-    if "XDPML_DATA" not in os.environ:
-        print("skipped KDD Cup 99: XDPML_DATA is not set")
-        return
-    path = Path(os.environ["XDPML_DATA"], "tabular/kddcup99/kddcup.data_10_percent.gz")
+    path = public_data() / "tabular/kddcup99/kddcup.data_10_percent.gz"
     kdd = pd.read_csv(path, header=None, dtype=dict.fromkeys((1, 2, 3), "category"))
     attacks = kdd.pop(41).to_numpy() != "normal."
     compare("KDD Cup 99", kdd.add_prefix("c"), attacks, folder)

@@ -7,8 +7,6 @@ XGBoost's is given from a table in memory, and with pandas reading the file.
 """
 
 import gzip
-import json
-import os
 import tempfile
 import timeit
 from collections.abc import Callable
@@ -19,7 +17,8 @@ import pandas as pd
 import xgboost as xgb
 
 from commands import Words, write_table
-from timing import XDPML, best_times, run
+from programs import XDPML, public_data, report_of, run
+from timing import best_times
 
 CATEGORIES, LABEL, BENIGN = (1, 2, 3), 41, "normal."
 DENSE_ROWS = 200_000
@@ -75,14 +74,13 @@ def compare_speed(data: Words, read: Callable[[Path], tuple[Any, Any]], threads:
 
 
 def compare_accuracy(name: str, fitted: Path, tested: Path) -> None:
-    report = tested.with_suffix(".json")
-    run(XDPML, "eval", train(kdd_words(fitted), 1), "--table", tested, "--json", output=report)
+    ours = report_of("eval", train(kdd_words(fitted), 1), "--table", tested)["accuracy"]
     rows = read_kdd(fitted)
     table, attacks = read_kdd(tested)
     for column in CATEGORIES:
         table[column] = table[column].cat.set_categories(rows[0][column].cat.categories)
     theirs = (fit(rows, 1).predict(table) == attacks).mean()
-    print(f"{name:<32} {json.loads(report.read_text())['accuracy']:>8.3%} {theirs:>8.3%}")
+    print(f"{name:<32} {ours:>8.3%} {theirs:>8.3%}")
 
 
 def main(data: Path, folder: Path) -> None:
@@ -105,8 +103,5 @@ def main(data: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    if "XDPML_DATA" in os.environ:
-        with tempfile.TemporaryDirectory() as scratch:
-            main(Path(os.environ["XDPML_DATA"], "tabular/kddcup99"), Path(scratch))
-    else:
-        print("skipped: XDPML_DATA is not set")
+    with tempfile.TemporaryDirectory() as scratch:
+        main(public_data() / "tabular/kddcup99", Path(scratch))

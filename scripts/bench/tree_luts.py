@@ -23,8 +23,10 @@ from unittest import mock
 import pandas as pd
 import xgboost
 
-from synthesis import area, export, print_row, print_titles
-from timing import XDPML, run
+from captures import table
+from markup import print_row, print_titles
+from programs import XDPML, public_data, report_of, run
+from synthesis import area, export
 
 FORESTS = [(20, 4), (40, 5), (100, 6)]
 ROWS_A_CLASS = 5000
@@ -36,8 +38,8 @@ PIPELINES = ([0, 0, 0], [0, 1, 1], [1, 1, 1])
 
 def packets(data: Path, kind: str) -> list[pd.DataFrame]:
     """To train, validate and test: floods are split by time, and benign traffic by capture."""
-    run(XDPML, "features", "--with", "file", *sorted((data / kind).glob("*.xz")), output="all.csv")
-    rows = pd.read_csv("all.csv").drop(columns=["l4.dport", "ip.ttl"])
+    rows = table("features", "--with", "file", *sorted((data / kind).glob("*.xz")))
+    rows = rows.drop(columns=["l4.dport", "ip.ttl"])
     files = rows.groupby("file")
     part = files.cumcount() * 3 // files["file"].transform("size")
     part = part if kind == "attack" else files.ngroup() % 3
@@ -92,8 +94,7 @@ def save_as_rounded_by(rival: Any) -> None:
 def xdpml_accuracy(names: list[str], source: list[str], part: str) -> float:
     naming = ["--names", ",".join(names), "--classes", "benign,attack"]
     run(XDPML, "compile", *source, *naming, "-o", "model.bin")
-    run(XDPML, "eval", "model.bin", "--table", part, "--label", "label", "--json", output="eval")
-    return float(json.loads(Path("eval").read_text())["accuracy"])
+    return float(report_of("eval", "model.bin", "--table", part, "--label", "label")["accuracy"])
 
 
 def xdpml_luts() -> int:
@@ -148,11 +149,11 @@ def compare(trees: int, depth: int, parts: list[pd.DataFrame]) -> None:
 
 
 def main() -> None:
-    if "TREELUT" not in os.environ or "XDPML_DATA" not in os.environ:
-        print("skipped: TREELUT and XDPML_DATA must name folders")
+    if "TREELUT" not in os.environ:
+        print("skipped: TREELUT is not set")
         return
     sys.path.insert(0, str(Path(os.environ["TREELUT"], "src").resolve()))
-    data = Path(os.environ["XDPML_DATA"]).resolve()
+    data = public_data()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         pairs = zip(packets(data, "benign"), packets(data, "attack"), strict=True)
         parts = [pd.concat(pair) for pair in pairs]

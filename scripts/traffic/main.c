@@ -145,10 +145,9 @@ static const struct option options[] = {
 	{ "mac", "ADDRESS", "the receiver's link address (broadcast)", option_mac,
 	  link_header.destination },
 	{ "count", "N", "stop after this many packets", option_integer, &count },
-	{ "time", "DURATION", "stop after this long", option_duration, &duration_ns },
+	{ "time", "TIME", "stop after this long", option_duration, &duration_ns },
 	{ "rate", "RATE", "packets a second (flat out; 10k in a file)", option_rate, &rate },
-	{ "turns", "DURATION", "one kind at a time, for this long each", option_duration,
-	  &turn_ns },
+	{ "turns", "TIME", "one kind at a time, for this long each", option_duration, &turn_ns },
 	{ "port", "N", "the destination port of generated packets", option_integer, &port },
 	{ "seed", "N", "the same seed gives the same packets (1)", option_integer, &seed },
 	{},
@@ -171,7 +170,7 @@ int main(int argc, char **argv)
 	autofree char *details = describe_kinds();
 	const struct command command = {
 		.name = "traffic",
-		.usage = "KIND[:WEIGHT]... --to PREFIX -o FILE|-i IFACE --count N|--time DURATION",
+		.usage = "KIND[:WEIGHT]... --to PREFIX -o FILE|-i IFACE --count N|--time TIME",
 		.summary = "Mixes synthetic traffic. A KIND is one of these, or the path of a\n"
 			   "capture to repeat with both addresses rewritten.",
 		.details = details,
