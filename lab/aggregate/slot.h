@@ -42,11 +42,13 @@ struct slot {
 	__s64 sums[CHUNK_VALUES];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `i` is a name to declare. */
 #ifdef __bpf__
 #define EACH_VALUE(i) _Pragma("clang loop unroll_count(16)") for (int i = 0; i < CHUNK_VALUES; i++)
 #else
 #define EACH_VALUE(i) for (int i = 0; i < CHUNK_VALUES; i++)
 #endif
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static __always_inline void slot_add(struct slot *__restrict slot, const __s32 *__restrict values)
 {
