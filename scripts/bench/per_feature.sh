@@ -1,16 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-2-Clause
 # Nanoseconds a packet in XDP: a table for each feature against the same model as a fixed-point loop.
-set -euo pipefail
-cd "$(dirname "$0")/../.."
-XDPML=${XDPML:-$PWD/build/xdpml}
-
-if [[ -z ${XDPML_DATA-} ]]; then
-	echo "skipped: XDPML_DATA does not name a folder of real data"
-	exit
-fi
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# shellcheck source=xdp/harness.sh
+source "$(dirname "$0")/xdp/harness.sh"
+needs_real_data
 
 # Each flood is a class of its own.
 inputs=(--benign "$XDPML_DATA"/benign/*) models=
@@ -19,9 +12,9 @@ for flood in "$XDPML_DATA"/attack/*; do
 done
 
 train() {
-	models+=${models:+,}$work/$1
-	"$XDPML" train "${inputs[@]}" --mapping tables --holdout 0 --max-fpr 1% --allow-mixed \
-		-o "$work/$1" --model "${@:2}" &>"$work/log" || { cat "$work/log" && false; }
+	models+=${models:+,}$WORK/$1
+	quietly "$XDPML" train "${inputs[@]}" --mapping tables --holdout 0 --max-fpr 1% --allow-mixed \
+		-o "$WORK/$1" --model "${@:2}"
 }
 
 train svm svm --kernel linear
@@ -30,5 +23,5 @@ train kmeans-8 kmeans --clusters 8
 train kmeans-32 kmeans
 train som som
 
-ARCH_INCLUDE=/usr/include/$(cc -print-multiarch) "$(dirname "$XDPML")/bench/per_feature" "$work" \
-	"$models" "$XDPML_DATA"/{benign,attack}/* 2> >(grep '^xdpml: ' | grep -v ': warning: ' >&2)
+# clang complains of an unrolled loop that outgrows the stack, which is then left out.
+race per_feature "$models" "$XDPML_DATA"/{benign,attack}/* 2> >(grep '^xdpml: ' >&2)

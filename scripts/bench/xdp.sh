@@ -2,35 +2,29 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # Nanoseconds a packet in XDP against if/else C, a node walk and xdp-filter; then, over veth, the
 # time to attach and a TCP client's goodput under a flood.
-set -euo pipefail
-# shellcheck source=../netns.sh
-source "$(dirname "$0")/../netns.sh"
-cd "$ROOT"
+# shellcheck source=xdp/harness.sh
+source "$(dirname "$0")/xdp/harness.sh"
+choose_captures
 FLOOD_SECONDS=4
 
-# shellcheck source=xdp/captures.sh
-source scripts/bench/xdp/captures.sh
-
 for kind in boost forest tree; do
-	"$XDPML" train --model $kind --benign "${benign[@]}" --attack "${attack[@]}" \
-		-o "$WORK/$kind.bin" &>"$WORK/log" || { cat "$WORK/log" && false; }
+	quietly "$XDPML" train --model $kind --benign "${benign[@]}" --attack "${attack[@]}" \
+		-o "$WORK/$kind.bin"
 done
 
-architecture=$(cc -print-multiarch)
-ARCH_INCLUDE=/usr/include/$architecture "$(dirname "$XDPML")/bench/xdp" "$WORK" \
-	"/usr/lib/$architecture/bpf/xdpfilt_alw_all.o" "$WORK/boost.bin,$WORK/forest.bin,$WORK/tree.bin" \
-	"${benign[@]}" -- "${attack[@]}" 2> >(grep -v ': warning: ' >&2)
+race xdp "/usr/lib/$ARCHITECTURE/bpf/xdpfilt_alw_all.o" \
+	"$WORK/boost.bin,$WORK/forest.bin,$WORK/tree.bin" "${benign[@]}" -- "${attack[@]}"
 
 # A veth receives on the CPU that sent, so on one CPU the flood and the client compete as they do
 # for a NIC's queue, and the flood goes first. It is spoofed SYNs to the client's own port.
 flood() {
-	client nice -n -20 taskset -c 0 "$TRAFFIC" -i eth0 --mac $SERVER_MAC --to $SERVER4 \
+	client nice -n -20 taskset -c 0 "$TRAFFIC" -i eth0 --mac "$SERVER_MAC" --to "$SERVER4" \
 		--port 5201 --time ${FLOOD_SECONDS}s syn "$@"
 }
 
 # goodput [FLOOD_RATE], in Mbit/s
 goodput() {
-	client taskset -c 0 iperf3 --client $SERVER4 --time $FLOOD_SECONDS --json >"$WORK/iperf" &
+	client taskset -c 0 iperf3 --client "$SERVER4" --time $FLOOD_SECONDS --json >"$WORK/iperf" &
 	[[ -z ${1-} ]] || flood --rate "$1" >/dev/null
 	wait $!
 	jq '.end.sum_received.bits_per_second / 1e6 | round' "$WORK/iperf"
