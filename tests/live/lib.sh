@@ -83,7 +83,7 @@ passes() {
 	local before sent
 	before=$(arrivals)
 	sent=$(send udp --count 20 "${@:2}")
-	expect sent "$sent" -eq 20
+	expect sent "$sent" -eq 20 || return
 	[[ $1 == all ]] || sent=0
 	expect "arrivals at line ${BASH_LINENO[0]}" $(($(arrivals) - before)) -eq "$sent"
 }
