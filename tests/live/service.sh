@@ -95,6 +95,34 @@ test_a_replaced_model_is_taken_and_a_bad_one_is_not() {
 	stop
 }
 
+# Changes the first byte of the running filter's policy, which is its ABI.
+pose_as_another_version() {
+	local maps map value
+	maps=$(bpftool -j prog show id "$(status .program_id)" | jq .map_ids)
+	map=$(bpftool -j map show | jq --argjson maps "$maps" \
+		'.[] | select((.id | IN($maps[])) and .name == ".data.policy").id')
+	mapfile -t value < <(bpftool -j map lookup id "$map" key 0 0 0 0 | jq -r '.value[1:][]')
+	bpftool map update id "$map" key 0 0 0 0 value 255 "${value[@]}"
+}
+
+test_only_the_service_replaces_another_versions_filter() {
+	mount_bpffs
+	xdpml attach eth0 udp.bin
+	pose_as_another_version
+	refuses 'another version' xdpml attach eth0 icmp.bin
+	passes none
+	configure '[eth0]' 'model = icmp.bin' 'deny = 203.0.113.9'
+	start
+	logged "another version's filter"
+	expect state "$(status .state)" = enforcing
+	passes all
+	passes none --from 203.0.113.9
+	stop
+	pose_as_another_version
+	xdpml detach eth0
+	expect programs "$(program_ids)" = ""
+}
+
 holds_no_program() { [[ ! $(find "/proc/$service/fd" -lname '*bpf-prog') ]]; }
 
 test_a_swap_under_the_dispatcher_keeps_no_old_program() {

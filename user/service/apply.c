@@ -73,7 +73,7 @@ static int attach(const struct section *section)
 	const char *interface = section->interface;
 	struct attach_options options = section->options;
 
-	options.dry_run = true;
+	options.dry_run = options.take_over = true;
 	if (options.model_name ? filter_attach(interface, &section->bundle, &options) :
 				 filter_attach_bare(interface, &options))
 		return -1;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "service/post.h"
 
+#include <errno.h>
+
 #include "base/clock.h"
 #include "base/error.h"
 #include "service/apply.h"
@@ -119,7 +121,13 @@ static int look(struct post *post, struct filter **filter)
 		note_interface(post, 0, NULL);
 		return fail("%s: no such interface; waiting for it", interface);
 	}
-	if (hook_find(interface, &hook) || filter_find_unlocked(&hook, filter))
+	if (hook_find(interface, &hook))
+		return -1;
+
+	bool may_take_over = post->may_attach || hook.device.index != post->index;
+
+	/* After an upgrade, the old version's filter counts as none. */
+	if (filter_find_unlocked(&hook, filter) && !(errno == EPROTO && may_take_over))
 		return -1;
 	note_interface(post, hook.device.index, *filter);
 	return 0;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "xdp/attach.h"
 
+#include <errno.h>
+
 #include "base/error.h"
 #include "lower/lower.h"
 #include "xdp/pins.h"
@@ -52,8 +54,11 @@ static int attach(const char *interface, const struct bundle *bundle,
 		return -1;
 	if (settings_make(bundle, options, &settings))
 		return fail_in("%s", options->model_name ?: interface);
-	if (filter_find(&hook, &old) ||
-	    ((replace || !old) && install(&hook, old, bundle, &settings, options->mode)))
+	if (filter_find(&hook, &old) && !(options->take_over && errno == EPROTO))
+		return fail_in("%s", interface);
+	if (hook.n_filters && !old)
+		notice("%s: replacing another version's filter, as a reboot would", interface);
+	if ((replace || !old) && install(&hook, old, bundle, &settings, options->mode))
 		return fail_in("%s", interface);
 	return 0;
 }

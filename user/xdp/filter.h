@@ -38,7 +38,7 @@ struct filter {
 struct filter *filter_open(const char *interface);
 /* The same, after taking the lock, which it leaves in *lock. */
 struct filter *filter_open_locked(const char *interface, int *lock);
-/* Sets *filter to NULL if xdpml is not attached. */
+/* Sets *found to NULL if xdpml is not attached. Fails with EPROTO if another version is. */
 int filter_find(const struct hook *hook, struct filter **found);
 /* The same, but looks at the hook again if a swap takes the program away between two steps. */
 int filter_find_unlocked(struct hook *hook, struct filter **filter);

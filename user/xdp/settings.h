@@ -15,6 +15,8 @@ struct attach_options {
 	struct strings actions;
 	enum xdp_attach_mode mode;
 	bool dry_run;
+	/* Replaces a filter of another version too, whose lists and counters are then lost. */
+	bool take_over;
 	/* Stops dropping after this many nanoseconds, unless confirmed. */
 	uint64_t trial;
 	/* Places in the flow table, rounded up to a power of two. 0 leaves it as it is. */
