@@ -91,9 +91,9 @@ struct stream *stream_open(const char *path)
 	archive_read_support_format_raw(input->archive);
 	archive_read_support_format_empty(input->archive);
 
-	int result =
-		archive_read_open(input->archive, input, NULL, input->file ? read_file : read_pipe, NULL) ?:
-			archive_read_next_header(input->archive, &entry);
+	archive_read_callback *read_block = input->file ? read_file : read_pipe;
+	int result = archive_read_open(input->archive, input, NULL, read_block, NULL) ?:
+			     archive_read_next_header(input->archive, &entry);
 
 	if (result < 0) {
 		stop(stream);
