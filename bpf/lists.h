@@ -113,8 +113,7 @@ static __always_inline bool ports_listed(const struct features *f, enum list lis
 
 static __always_inline bool on_list(const struct packet *packet, enum list list)
 {
-	/* Like ARP, it is what lets an allowed peer in. Only an entry aimed at the link stops it.
-	 */
+	/* Like ARP, it lets an allowed peer in. Only an entry aimed at the link stops it. */
 	bool keeps_link = list == LIST_DENY && is_neighbour_discovery(&packet->features);
 	__u32 shortest = keeps_link ? LINK_PREFIX_BITS : 0;
 

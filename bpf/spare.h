@@ -6,8 +6,7 @@
 #include "headers/hash.h"
 #include "headers/wire.h"
 
-/* A spared datagram is remembered for the rest of this tick and all the next: one to two seconds.
- */
+/* A spared datagram is remembered for the rest of this tick and the next: one to two seconds. */
 #define DATAGRAM_TICK_SHIFT 30
 
 static __always_inline __u32 socket_tuple(const struct packet *packet, struct bpf_sock_tuple *tuple)
@@ -70,8 +69,7 @@ static __always_inline __u64 datagram_hash(const struct packet *packet)
 	return hash_word(hash, packet->fragment_id);
 }
 
-/* Later fragments have no ports, so the first leaves a mark: its hash plus the time, in one word.
- */
+/* Later fragments have no ports, so the first leaves a mark: its hash plus the time. */
 static __always_inline bool is_spared(struct xdp_md *ctx, const struct packet *packet)
 {
 	const struct features *f = &packet->features;

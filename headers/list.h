@@ -12,8 +12,7 @@ enum list {
 	LIST_COUNT,
 };
 
-/* What is compared. IPv6 follows IPv4, and UDP follows TCP, so that a test's result can be added.
- */
+/* What is compared. IPv6 follows IPv4, and UDP follows TCP, so that a boolean can be added. */
 enum list_field {
 	FIELD_SOURCE_4,
 	FIELD_SOURCE_6,

@@ -44,8 +44,7 @@ enum standing {
 struct question {
 	struct features features;
 	struct history history;
-	/* What the flow's verdict is until it is answered. Once it is not, the answer is too late.
-	 */
+	/* The flow's verdict while it waits. If that has changed, the answer is too late. */
 	__u64 verdict;
 };
 

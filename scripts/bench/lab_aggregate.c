@@ -38,8 +38,7 @@ struct rival {
 	struct roster roster;
 	struct slot slots[MAX_SLOTS];
 	union endpoint workers[MAX_RANKS];
-	/* What a batch has completed. The sums stay in the buffers that their last chunks came in.
-	 */
+	/* What a batch has completed. Each sum stays in the buffer of its last chunk. */
 	struct iovec sums[BATCH];
 	size_t n_sums;
 };

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* Datagrams at the balancer's socket: as they come, and as a hop that has the key could send them.
- */
+/* Datagrams at the balancer's socket: as they come, and as a hop with the key could send them. */
 #include <string.h>
 
 #include "lab/balance/rounds.h"

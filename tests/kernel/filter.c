@@ -138,8 +138,7 @@ static void compare_capture(const char *path, const struct bundle *bundle, struc
 		bool dropped = drops(filter, &frame),
 		     should_drop = captured.malformed || batch.classes[0];
 
-		/* Link upkeep gets no class. Reading the counters is slow, so only a surprise does.
-		 */
+		/* Link upkeep gets no class. Counters are slow to read, so wait for a surprise. */
 		if (dropped != should_drop) {
 			struct counters counters;
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* Private inference gives the pipeline's own margins, and shows neither party the other's secret.
- */
+/* Private inference gives the pipeline's margins, and shows no party the other's secret. */
 #include "tests/support/test.h"
 
 #include <pthread.h>
@@ -224,8 +223,7 @@ static void test_nothing_is_used_until_the_disk_says_so(void **state)
 		private_rig_broken_fd = rig->halves[party].fd;
 		assert_int_equal(ask(rig, &asker), -1);
 		private_rig_broken_fd = -1;
-		/* Only claims went: the client's, and the server's answer if its own disk worked.
-		 */
+		/* Only claims went: the client's, and the server's if its own disk worked. */
 		assert_int_equal(rig->channels[PARTY_CLIENT].out.messages, 1);
 		assert_int_equal(rig->channels[PARTY_SERVER].out.messages, party == PARTY_CLIENT);
 	}

@@ -9,8 +9,7 @@ struct distinct {
 	size_t n_words;
 	size_t count;
 	struct buffer records;
-	/* Open addressing. A slot holds a record's number plus one, under spare bits of its hash.
-	 */
+	/* Open addressing. A slot has a record's number plus one, under bits of its hash. */
 	uint32_t *slots;
 	size_t n_slots;
 };

@@ -67,8 +67,7 @@ char *text_strip(char *text, const char *marks)
 	return text + strspn(text, marks);
 }
 
-/* Controls, line separators and what reorders a line; and the halves of UTF-16, which are no text.
- */
+/* Controls, line separators, what reorders a line, and the surrogates of UTF-16. */
 static bool is_unsafe(uint32_t code)
 {
 	return code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* With AVX2, comparing a whole batch with each of a few cuts is quicker than a search for each row.
- */
+/* With AVX2, comparing a batch with each of a few cuts is quicker than a search for each row. */
 #include "cpu/forest.h"
 
 #ifdef __x86_64__
@@ -48,8 +47,7 @@ static FOR_AVX2 __always_inline mask rows_below(const int64_t *values, const __m
 					_mm256_packs_epi16(_mm256_packs_epi32(below[0], below[1]),
 							   _mm256_packs_epi32(below[2], below[3])));
 	}
-	/* Packing works within each half of a register, which left pairs of rows in turn in each.
-	 */
+	/* Packing works within each half of a register, so the halves have alternate pairs. */
 	return (mask)__builtin_shufflevector((pairs)bytes, (pairs)bytes, 0, 8, 1, 9, 2, 10, 3, 11,
 					     4, 12, 5, 13, 6, 14, 7, 15);
 }

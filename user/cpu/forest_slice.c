@@ -118,8 +118,7 @@ static __always_inline void find_exits(const struct pack *pack, const mask *mask
 				       union exits *exits)
 {
 	const struct tree_plan *trees = pack->trees;
-	/* A tree writes all eight of its planes. The next overwrites those that it does not need.
-	 */
+	/* A tree writes eight planes. The next overwrites those that were not needed. */
 	mask planes[2 * EXIT_BITS];
 
 	slice_top(trees, masks, planes);

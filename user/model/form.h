@@ -6,8 +6,7 @@
 
 struct form {
 	int (*check)(const struct model *model, size_t n_inputs);
-	/* Makes margins of the bias, before the gain. Projected and switched models have no bias.
-	 */
+	/* Makes margins of the bias, before the gain. Projected and switched models have none. */
 	void (*add)(const struct model *model, const int64_t *keys, size_t stride, double *margins);
 	void (*write)(const struct model *model, struct buffer *out);
 	/* Leaves the model fit for model_free() whatever the bytes are. */

@@ -190,8 +190,7 @@ struct value value_combine(struct builder *builder, enum opcode opcode, struct v
 	return result;
 }
 
-/* The product may take up to 128 bits. Its base has low bits, which must join it before the shift.
- */
+/* The product may take 128 bits. Its base has low bits, which must join it before the shift. */
 struct value value_scale(struct builder *builder, struct value value, int64_t factor,
 			 unsigned int shift, const char *name)
 {

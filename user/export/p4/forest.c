@@ -96,8 +96,7 @@ static void find_tests(struct forest *forest, const struct forest_tree *trees, s
 {
 	struct builder *builder = forest->builder;
 	size_t limit = builder->options->has_ranges ? MAX_TEST_BITS : 16 * MAX_TEST_BITS;
-	/* Narrow keys save TCAM, which is no use once the answers overflow any switch's metadata.
-	 */
+	/* Narrow keys save TCAM, which is no use once no switch can hold the answers. */
 	size_t shared = builder->test_bits <= MAX_METADATA_BITS ? SHARED_TEST_BITS : MAX_TEST_BITS;
 	size_t count = 0;
 

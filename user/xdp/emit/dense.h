@@ -16,8 +16,7 @@ struct finish_table {
 /* An output's place in a word holds its sum plus `lift`, which is never negative. */
 struct lane {
 	int64_t lift;
-	/* With an activation: the lane's bits from `shift` up count from this index of this table.
-	 */
+	/* With an activation: the table, and the index that the bits from `shift` count from. */
 	uint32_t shift;
 	int64_t first_index;
 	uint32_t table;

@@ -114,8 +114,7 @@ static int check_limit(uint64_t need, uint64_t limit, const char *unit)
 
 bool emitter_is_full(const struct emitter *e)
 {
-	/* Well past the limit on code, so that the refusal of a model near it gives its true size.
-	 */
+	/* Well past the limit on code, so that a model near it is told its true size. */
 	return e->code->n_insns > 16UL * MAX_INSNS || e->out->tables.len > MAX_TABLE_BYTES;
 }
 

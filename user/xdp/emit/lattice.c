@@ -29,8 +29,7 @@ struct layout {
 	const struct interpolator *interpolator;
 	/* From WORK. */
 	int inputs, outputs;
-	/* In AREA_TABLES, each output has its bias, then for each lattice its axes and its table.
-	 */
+	/* In AREA_TABLES: for each output its bias, then each lattice's axes and table. */
 	size_t records, axes_bytes, lattice_bytes, output_bytes;
 };
 
