@@ -32,7 +32,7 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: xdpml
-          image: xdpml:0.1.0
+          image: xdpml:0.2.0
           args: [run, /etc/xdpml/xdpml.conf]
           resources:
             requests: { cpu: 10m, memory: 128Mi }
