@@ -140,7 +140,8 @@ static int fit_and_measure(struct job *job)
 {
 	if (!job->corpus->any_held_out)
 		return fit(job, PART_ALL, job->workers, job->bundle);
-	/* The held-out data chooses the mapping, so the second fit must wait. So must a team's. */
+	/* The second fit waits if the first chooses its mapping, or holds the team or much memory.
+	 */
 	if (job->recipe.mapping.kind == MAPPING_AUTO || job->recipe.team ||
 	    job->corpus->dataset.n_rows > MANY_ROWS)
 		return measure(job, job->workers) ?: fit(job, PART_ALL, job->workers, job->bundle);

@@ -16,7 +16,7 @@ struct spectrum {
 	struct spectrum_item *spare;
 };
 
-/* For a row of the dataset. */
+/* What it takes for each row of the dataset. */
 #define SPECTRUM_BYTES (2 * sizeof(struct spectrum_item))
 
 /* It serves for one input after another, since fresh pages cost as much as the sorting. */

@@ -65,7 +65,7 @@ int corpus_learn_benign_only(struct corpus *corpus, struct bundle *bundle);
 int corpus_adopt(struct corpus *corpus, struct bundle *bundle, const struct bundle *from);
 void corpus_free(struct corpus *corpus);
 
-/* Makes room for up to so many rows. Pages that they leave untouched cost nothing. */
+/* Makes room for up to so many rows, with `weights` if they are to be weighed. */
 void corpus_start(struct corpus *corpus, const struct schema *schema, size_t most_rows,
 		  bool weighed);
 /* Frees only what that made. */

@@ -10,7 +10,7 @@
 
 /*
  * Where a bin that starts at `first` ends. It takes what fits, but at least one key, so a heavy
- * key is alone. Here and below, a value's weight includes that of all before it.
+ * key is alone. The weights are running sums.
  */
 static size_t bin_end(struct spectrum values, size_t first, double capacity)
 {
@@ -74,8 +74,10 @@ static void fit_range(struct axis *axis, const struct input *input, struct spect
 		missing = values.items++->weight;
 		values.count--;
 	}
-	for (size_t i = 0; i < values.count; i++)
-		values.items[i].weight = present += values.items[i].weight;
+	for (size_t i = 0; i < values.count; i++) {
+		present += values.items[i].weight;
+		values.items[i].weight = present;
+	}
 
 	double capacity = least_capacity(values, missing + present);
 

@@ -18,9 +18,9 @@ struct binned_input {
 struct bins {
 	struct binned_input *inputs;
 	size_t n_inputs;
-	size_t n_cells;
 	/* What their columns point into. */
 	uint8_t *columns;
+	size_t n_cells;
 
 	size_t n_rows;
 	uint32_t n_classes;
@@ -43,8 +43,3 @@ struct bins {
 
 struct bins bins_new(const struct dataset *dataset, struct workers *workers);
 void bins_free(struct bins *bins);
-
-static inline size_t dense_cell(const struct bins *bins, size_t row, size_t input)
-{
-	return bins->inputs[input].first_cell + bins->dense[row * bins->stride + input];
-}

@@ -84,15 +84,18 @@ static void count_outputs(const struct growth *growth, const uint32_t *rows, siz
 		struct pull pull = growth->pulls[*row];
 		uint32_t output = growth->outputs[*row];
 
-		if (bins->dense)
-			for (size_t i = 0; i < bins->n_inputs; i++)
-				add_pull(histogram + dense_cell(bins, *row, i) * words, pull,
-					 output);
-		else
-			for (size_t at = bins->starts[*row], end = bins->starts[*row + 1]; at < end;
-			     at++)
-				add_pull(histogram + bins->cells[at] * words, pull, output);
 		add_pull(histogram + bins->n_cells * words, pull, output);
+		if (!bins->dense) {
+			for (size_t at = bins->starts[*row]; at < bins->starts[*row + 1]; at++)
+				add_pull(histogram + bins->cells[at] * words, pull, output);
+			continue;
+		}
+		for (size_t i = 0; i < bins->n_inputs; i++) {
+			size_t cell =
+				bins->inputs[i].first_cell + bins->dense[*row * bins->stride + i];
+
+			add_pull(histogram + cell * words, pull, output);
+		}
 	}
 }
 

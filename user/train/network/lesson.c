@@ -100,7 +100,7 @@ static void add_gradient(void *context, struct minibatch *batch, double *gradien
 	struct classroom *classroom = context;
 	const struct lesson *lesson = classroom->lesson;
 	struct pass *pass = &classroom->passes[batch->share];
-	double labels[BATCH_SIZE];
+	double labels[BATCH_SIZE] = {};
 
 	/* The rows were drawn from all over memory. Asked for together, they come together. */
 	for (size_t i = 0; i < batch->count; i++) {
