@@ -56,6 +56,15 @@ static void reading_and_writing_again_gives_the_same_bytes(void **state)
 	}
 }
 
+static void a_count_leaves_out_its_own_bytes(void **state)
+{
+	struct reader whole = { (const uint8_t *)"\2ab", 3 }, cut = { whole.at, 2 };
+
+	assert_int_equal(get_count(&whole, 9), 2);
+	assert_int_equal(get_count(&cut, 9), 0);
+	assert_true(cut.failed);
+}
+
 static void every_cut_and_every_flipped_bit_is_refused(void **state)
 {
 	scoped(buffer_free) struct buffer file = random_file(1);
@@ -112,6 +121,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(reading_and_writing_again_gives_the_same_bytes),
+		cmocka_unit_test(a_count_leaves_out_its_own_bytes),
 		cmocka_unit_test(every_cut_and_every_flipped_bit_is_refused),
 		cmocka_unit_test(a_later_release_may_add_sections),
 		cmocka_unit_test(damage_under_a_good_checksum_is_refused_or_harmless),

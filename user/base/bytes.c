@@ -140,7 +140,9 @@ int64_t get_int(struct reader *reader)
 
 size_t get_count(struct reader *reader, size_t max)
 {
-	return get_uint(reader, MIN(max, reader->left));
+	size_t count = get_uint(reader, max);
+
+	return count <= reader->left ? count : (size_t)refuse(reader);
 }
 
 double real_of_bits(uint64_t bits, size_t size)
