@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "base/thread.h"
 
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -29,10 +29,11 @@ struct job {
 static void *run_apart(void *context)
 {
 	const struct job *job = context;
-	bool is_apart = !unshare(CLONE_FILES);
+	/* A copy would keep a socket in its epoll set after another thread had closed it. */
+	bool is_apart = !close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE);
 	char *error = job->call(job->context) ? xstrdup(error_message()) : NULL;
 
-	/* Joining does not wait for the table to go, and these copies may hold locks. */
+	/* Joining does not wait for the table to go, and what is left in it may hold locks. */
 	if (is_apart)
 		close_range(STDERR_FILENO + 1, ~0U, 0);
 	return error;

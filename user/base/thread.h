@@ -10,7 +10,7 @@
 int thread_start(pthread_t *thread, void *(*run)(void *context), void *context);
 
 /*
- * Gives the result and the error of a call that runs on a copy of the table of descriptors. So
- * whatever it opens and does not close goes when it returns.
+ * Gives the result and the error of a call that has a table of descriptors of its own, with only
+ * the three standard ones in it. Whatever it opens and does not close goes when it returns.
  */
 int thread_call_apart(int (*call)(void *context), void *context);
