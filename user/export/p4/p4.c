@@ -181,7 +181,7 @@ static int check_same_program(const struct device *device, const char *folder)
 	if (strcmp(text, (char *)running.data) != 0)
 		return fail(
 			"the model needs another program than %s\n"
-			"an update keeps the features, the classes, the phases and the kind of model",
+			"an update keeps the features, the classes, the phases, the kind of model and the version of xdpml",
 			path);
 	return 0;
 }
