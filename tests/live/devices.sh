@@ -120,7 +120,7 @@ test_joining_a_neighbour_and_leaving_first() {
 	xdpml attach eth0 udp.bin
 	xdpml attach eth0 icmp.bin
 	expect filtering "$(filtering)" = "neighbour xdpml"
-	expect programs "$(server xdp-loader status eth0 | grep -c '=>')" -eq 2
+	expect programs "$(dispatched)" -eq 2
 	xdpml detach eth0
 	expect filtering "$(filtering)" = neighbour
 	server xdp-filter unload eth0

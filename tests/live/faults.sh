@@ -9,9 +9,6 @@ KILL_AT=${XDPML_KILL_AT:-'RTM_SETLINK|^unlink.*prog0-link|^write\(1,'}
 model udp.bin ip.proto 17
 model both.bin ip.proto 1 17
 
-# traced [STRACE_OPTION...] COMMAND...: LeakSanitizer cannot work under a tracer.
-traced() { ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 server strace -o trace "$@" >/dev/null; }
-
 # kill_at_each_call BEFORE AFTER ARGUMENT...: kills xdpml between the two functions, many times.
 kill_at_each_call() {
 	local point points kills=0
@@ -105,7 +102,7 @@ test_killed_swap_is_mended_without_the_pins() {
 	needs_dispatcher
 	running
 	traced -e inject=membarrier:signal=KILL "$XDPML" attach eth0 both.bin || true
-	expect programs "$(server xdp-loader status eth0 | grep -c '=>')" -eq 2
+	expect programs "$(dispatched)" -eq 2
 	ip netns exec "$SERVER" "$XDPML" attach eth0 both.bin
 	passes none
 	expect entries "$(entries deny)" = src:203.0.113.0/24

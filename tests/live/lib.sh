@@ -181,6 +181,12 @@ start_on_server() {
 	wait_for xdpml status eth0
 }
 
+# traced [STRACE_OPTION...] COMMAND...: LeakSanitizer cannot work under a tracer.
+traced() { ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 server strace -o trace "$@" >/dev/null; }
+
+# How many programs libxdp's dispatcher runs.
+dispatched() { server xdp-loader status eth0 | grep -c '=>'; }
+
 # How many of libxdp's dispatchers have pins.
 pins() { server find /sys/fs/bpf -name 'dispatch-*' | wc -l; }
 

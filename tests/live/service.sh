@@ -123,6 +123,19 @@ test_only_the_service_replaces_another_versions_filter() {
 	expect programs "$(program_ids)" = ""
 }
 
+test_another_versions_killed_swap_goes_whole() {
+	needs_dispatcher
+	xdpml attach eth0 udp.bin
+	traced -e inject=membarrier:signal=KILL "$XDPML" attach eth0 udp.bin || true
+	expect programs "$(dispatched)" -eq 2
+	pose_as_another_version
+	configure metrics=off '[eth0]' 'model = icmp.bin'
+	start_on_server run xdpml.conf 2>log
+	wait_for logged attached
+	expect programs "$(dispatched)" -eq 1
+	expect state "$(status .state)" = enforcing
+}
+
 holds_no_program() { [[ ! $(find "/proc/$service/fd" -lname '*bpf-prog') ]]; }
 
 test_a_swap_under_the_dispatcher_keeps_no_old_program() {

@@ -42,6 +42,21 @@ static int install(struct hook *hook, const struct filter *old, const struct bun
 	return 0;
 }
 
+/* A swap removes one program. If that version was killed in one of its own, it left two. */
+static int take_over(struct hook *hook, const struct bundle *bundle,
+		     const struct settings *settings, enum xdp_attach_mode mode)
+{
+	const struct hook before = *hook;
+
+	notice("%s: replacing another version's filter, as a reboot would", hook->device.name);
+	if (install(hook, NULL, bundle, settings, mode))
+		return -1;
+	for (uint32_t i = 1; i < before.n_filters && pins_are_here(hook); i++)
+		if (hook_remove(hook, before.filters[i]))
+			return -1;
+	return 0;
+}
+
 static int attach(const char *interface, const struct bundle *bundle,
 		  const struct attach_options *options, bool replace)
 {
@@ -56,9 +71,10 @@ static int attach(const char *interface, const struct bundle *bundle,
 		return fail_in("%s", options->model_name ?: interface);
 	if (filter_find(&hook, &old) && !(options->take_over && errno == EPROTO))
 		return fail_in("%s", interface);
-	if (hook.n_filters && !old)
-		notice("%s: replacing another version's filter, as a reboot would", interface);
-	if ((replace || !old) && install(&hook, old, bundle, &settings, options->mode))
+	if (old && !replace)
+		return 0;
+	if (hook.n_filters && !old ? take_over(&hook, bundle, &settings, options->mode) :
+				     install(&hook, old, bundle, &settings, options->mode))
 		return fail_in("%s", interface);
 	return 0;
 }
