@@ -59,12 +59,12 @@ uint32_t pieces_to_a_word(const struct stage *stage, const struct piece *piece)
 	return stage->n_outputs == 1 && piece->bits <= 32 ? 2 : 1;
 }
 
-int compare_loops(const void *a, const void *b, void *context)
+int compare_loops(const void *a, const void *b, void *stage)
 {
-	const struct stage *stage = context;
+	const struct forest_tree *trees = ((const struct stage *)stage)->forest.trees;
 	const struct piece *x = a, *y = b;
 
-	return compare_outputs(&stage->forest.trees[x->tree].tree, &stage->forest.trees[y->tree].tree) ?:
+	return compare_outputs(&trees[x->tree].tree, &trees[y->tree].tree) ?:
 		       (int)pieces_to_a_word(stage, x) - (int)pieces_to_a_word(stage, y);
 }
 
