@@ -26,7 +26,7 @@ def compare(capture: Path) -> None:
     ours, theirs = best_times(
         lambda: run(XDPML, "features", capture),
         lambda: run("tshark", "-nr", capture, "-Tfields", *fields),
-        rounds=2,
+        rounds=2 if capture.stat().st_size > 1 << 20 else 9,
     )
     run(XDPML, "features", capture, output=capture.parent / "rows")
     packets = (capture.parent / "rows").read_bytes().count(b"\n") - 1
