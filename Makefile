@@ -7,9 +7,9 @@ CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 CFLAGS ?= -O2 -g
 
-LIBRARIES := libbpf libxdp libmnl libpcap libarchive json-c libprotobuf-c zlib inih ncursesw lapacke
-# Not linked: see user/service/http.c.
-LOADED_LIBRARIES := libmicrohttpd
+LIBRARIES := libbpf libxdp libmnl libpcap libarchive json-c libprotobuf-c zlib inih ncursesw
+# Not linked: see user/base/library.h.
+LOADED_LIBRARIES := lapacke libmicrohttpd
 TOOLS = $(firstword $(CC)) $(CLANG) $(BPFTOOL) pkg-config protoc-c
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \

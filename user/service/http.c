@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "service/http.h"
 
-#include <dlfcn.h>
 #include <microhttpd.h>
 #include <poll.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "base/library.h"
 #include "base/memory.h"
 
 #define MAX_CONNECTIONS 64U
@@ -19,7 +19,6 @@ struct http {
 	void *context;
 };
 
-/* Loaded on demand, because the GnuTLS that it brings would slow the start of every command. */
 #define MHD_LIBRARY "libmicrohttpd.so.12"
 #define MHD_CALLS(X)                   \
 	X(start_daemon)                \
@@ -40,11 +39,12 @@ static struct {
 
 static int load_library(void)
 {
-	void *library = dlopen(MHD_LIBRARY, RTLD_NOW);
+	bool loaded = true;
 
-#define X(name) &&(mhd.name = dlsym(library, "MHD_" #name))
-	return library MHD_CALLS(X) ? 0 : fail("cannot serve metrics: %s", dlerror());
+#define X(name) loaded = loaded && (mhd.name = LIBRARY_FUNCTION(MHD_LIBRARY, MHD_##name));
+	MHD_CALLS(X)
 #undef X
+	return loaded ? 0 : fail_in("cannot serve metrics");
 }
 
 static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *url,

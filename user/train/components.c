@@ -5,18 +5,22 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/library.h"
 #include "base/memory.h"
 #include "base/vector.h"
 
 int components_of_matrix(const double *matrix, size_t width, struct components *components)
 {
+	typeof(LAPACKE_dsyevd) *solve = LIBRARY_FUNCTION("liblapacke.so.3", LAPACKE_dsyevd);
 	autofree double *axes = xcalloc(width * width, sizeof(*axes));
 	autofree double *variances = xcalloc(width, sizeof(*variances));
 
+	if (!solve)
+		return fail_in("principal components need LAPACKE");
 	/* LAPACK reads columns for rows, and gives the least eigenvalue first. */
 	for (size_t i = 0; i < width * width; i++)
 		axes[i] = -matrix[i];
-	if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', (int)width, axes, (int)width, variances))
+	if (solve(LAPACK_COL_MAJOR, 'V', 'U', (int)width, axes, (int)width, variances))
 		return fail("the principal components could not be found");
 	for (size_t i = 0; i < width; i++)
 		variances[i] = fmax(-variances[i], 0);
