@@ -5,6 +5,7 @@ import gzip
 import lzma
 import random
 import select
+import socket
 import struct
 import subprocess
 
@@ -111,8 +112,16 @@ def test_a_wrong_bit_in_compressed_data_is_an_error(xdpml, tmp_path, packer, pac
     damaged[len(damaged) // 2] ^= 1
     (tmp_path / "damaged").write_bytes(damaged)
     assert "cut off" not in xdpml.error("features", tmp_path / "damaged")
-    if packer != "gzip":  # See docs/limits.md.
-        xdpml.error("features", "-", input=bytes(damaged))
+    xdpml.error("features", "-", input=bytes(damaged))
+
+
+def test_gzip_is_read_from_a_socket(xdpml, tmp_path):
+    plain = write_pcap(tmp_path / "plain", numbered(3)).read_bytes()
+    ours, theirs = socket.socketpair()
+    with ours:
+        ours.sendall(gzip.compress(plain))
+    with theirs:
+        assert ports(xdpml, "-", stdin=theirs) == [0, 1, 2]
 
 
 def test_zstd(xdpml, tmp_path):

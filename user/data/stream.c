@@ -7,26 +7,29 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
 #include "base/error.h"
 
+#define GZIP_FIRST_BYTE 0x1f
+
 struct stream_input {
 	int fd;
 	/*
-	 * A file is read through zlib, which checks gzip's CRC as libarchive does not, and passes
-	 * all else on. NULL for a pipe, whose rows zlib would hold back until it had a full block.
+	 * zlib checks gzip's CRC, as libarchive does not, and passes all else on. NULL for a pipe
+	 * that holds no gzip, whose rows zlib would hold back until it had a full block.
 	 */
-	gzFile file;
-	bool at_end;
+	gzFile gzip;
+	bool is_file, at_end;
 	struct archive *archive;
 	struct buffer window;
 	uint8_t block[1 << 16];
 };
 
 /* Ours and not libarchive's, to tell data that is cut short from data that is damaged. */
-static la_ssize_t read_pipe(struct archive *archive, void *context, const void **block)
+static la_ssize_t read_plain(struct archive *archive, void *context, const void **block)
 {
 	struct stream_input *input = context;
 	ssize_t got = read(input->fd, input->block, sizeof(input->block));
@@ -38,12 +41,12 @@ static la_ssize_t read_pipe(struct archive *archive, void *context, const void *
 	return got;
 }
 
-static la_ssize_t read_file(struct archive *archive, void *context, const void **block)
+static la_ssize_t read_gzip(struct archive *archive, void *context, const void **block)
 {
 	struct stream_input *input = context;
-	int got = gzread(input->file, input->block, sizeof(input->block)), fault;
+	int got = gzread(input->gzip, input->block, sizeof(input->block)), fault;
 
-	gzerror(input->file, &fault);
+	gzerror(input->gzip, &fault);
 	input->at_end = !got;
 	*block = input->block;
 	if (got > 0 || !fault)
@@ -52,6 +55,20 @@ static la_ssize_t read_file(struct archive *archive, void *context, const void *
 			  fault == Z_DATA_ERROR ? "the compressed data is damaged" :
 						  strerror(errno));
 	return -1;
+}
+
+/* The first byte of a socket or a pipe, which stays there. */
+static uint8_t peek(int fd)
+{
+	uint8_t first = 0;
+	int copy[2];
+
+	if (recv(fd, &first, 1, MSG_PEEK) >= 0 || pipe(copy))
+		return first;
+
+	autoclose int from = copy[0], to = copy[1];
+
+	return tee(fd, to, 1, 0) > 0 && read(from, &first, 1) > 0 ? first : 0;
 }
 
 static void stop(struct stream *stream)
@@ -83,15 +100,16 @@ struct stream *stream_open(const char *path)
 	stream->input = input;
 	stream->at = buffer_extend(&input->window, 1);
 	input->fd = take_descriptor(&fd);
-	input->file = S_ISREG(status.st_mode) ? gzdopen(input->fd, "r") : NULL;
+	input->is_file = S_ISREG(status.st_mode);
+	if (input->is_file || peek(input->fd) == GZIP_FIRST_BYTE)
+		input->gzip = gzdopen(input->fd, "r");
 	input->archive = archive_read_new();
-	archive_read_support_filter_gzip(input->archive);
 	archive_read_support_filter_xz(input->archive);
 	archive_read_support_filter_zstd(input->archive);
 	archive_read_support_format_raw(input->archive);
 	archive_read_support_format_empty(input->archive);
 
-	archive_read_callback *read_block = input->file ? read_file : read_pipe;
+	archive_read_callback *read_block = input->gzip ? read_gzip : read_plain;
 	int result = archive_read_open(input->archive, input, NULL, read_block, NULL) ?:
 			     archive_read_next_header(input->archive, &entry);
 
@@ -106,8 +124,8 @@ struct stream *stream_open(const char *path)
 void stream_close(struct stream *stream)
 {
 	archive_read_free(stream->input->archive);
-	if (stream->input->file)
-		gzclose(stream->input->file);
+	if (stream->input->gzip)
+		gzclose(stream->input->gzip);
 	else
 		close(stream->input->fd);
 	buffer_free(&stream->input->window);
@@ -149,5 +167,5 @@ bool stream_may_block(const struct stream *stream)
 {
 	struct pollfd readable = { .fd = stream->input->fd, .events = POLLIN };
 
-	return !stream->input->file && stream->left < BUFSIZ && !poll(&readable, 1, 0);
+	return !stream->input->is_file && stream->left < BUFSIZ && !poll(&readable, 1, 0);
 }
