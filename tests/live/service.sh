@@ -231,6 +231,23 @@ test_a_guard_runs_for_a_section_that_asks() {
 	stop
 }
 
+test_a_guard_goes_on_while_a_reload_waits() {
+	local section=('[eth0]' 'guard-above = 2k' 'guard-state = state')
+	configure "${section[@]}"
+	start
+	mkfifo feed
+	configure "${section[@]}" 'deny-file = feed'
+	kill -HUP "$service"
+	# This waits until the service has opened the feed, which then keeps it waiting.
+	exec {feed}>feed
+	exec {feed}>&- && send ntp --rate 20k --time ${PATIENCE}s >/dev/null &
+	wait_for guard_drops
+	expect reloads "$(grep -c reloaded log)" = 0
+	exec {feed}>&-
+	wait_for logged reloaded
+	stop
+}
+
 test_a_second_model_judges_the_flows_that_the_first_is_unsure_of() {
 	pings() { client ping -q -c 1 -W "${1:-$PATIENCE}" $SERVER4 >/dev/null; }
 	silence

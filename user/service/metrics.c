@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "service/compare.h"
+#include "service/sentry.h"
 #include "xdp/counters.h"
 
 /* X(constant, name, type, help) */
@@ -166,7 +167,7 @@ static void add_guard(struct page *page, const struct post *post)
 	if (!post->guard)
 		return;
 
-	struct guard_state state = guard_state(post->guard);
+	struct guard_state state = sentry_state(post->guard);
 
 	add(page, GUARD_RULES, state.rules);
 	add(page, GUARD_ATTACKS, state.attacks);

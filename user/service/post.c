@@ -8,6 +8,7 @@
 #include "service/apply.h"
 #include "service/compare.h"
 #include "service/second.h"
+#include "service/sentry.h"
 
 #define RETRY_INTERVAL (10 * NS_PER_SECOND)
 #define EVERYTHING (DIFFERS_IN_PROGRAM | DIFFERS_IN_LISTS)
@@ -24,7 +25,7 @@ static void complain(struct post *post)
 static void stop_guard(struct post *post)
 {
 	if (post->guard)
-		guard_stop(take(post->guard));
+		sentry_stop(take(post->guard));
 }
 
 void post_leave(struct post *post)
@@ -158,7 +159,7 @@ static int tidy(const struct post *post)
 static int start_guard(struct post *post)
 {
 	post->guard_retry_at = kernel_now() + RETRY_INTERVAL;
-	post->guard = guard_start(post->section->interface, &post->section->guard);
+	post->guard = sentry_start(post->section->interface, &post->section->guard);
 	return post->guard ? 0 : -1;
 }
 
@@ -185,6 +186,10 @@ void post_tend(struct post *post)
 {
 	scoped(filter_closep) struct filter *filter = NULL;
 
+	if (post->guard && sentry_check(post->guard)) {
+		complain(post);
+		stop_guard(post);
+	}
 	if (look(post, &filter)) {
 		complain(post);
 		return;
@@ -201,18 +206,4 @@ void post_tend(struct post *post)
 		complain(post);
 	if (filter && lists_need_tidying(filter) && tidy(post))
 		complain(post);
-}
-
-void post_step_guard(struct post *post, uint64_t *next)
-{
-	uint64_t due;
-
-	if (!post->guard)
-		return;
-	if (guard_step(post->guard, &due)) {
-		complain(post);
-		stop_guard(post);
-	} else {
-		*next = MIN(*next, due);
-	}
 }

@@ -21,7 +21,7 @@ struct post {
 	bool may_attach;
 	/* On kernel_now()'s clock. */
 	uint64_t retry_at, guard_retry_at;
-	struct guard *guard;
+	struct sentry *guard;
 	struct second *second;
 	/* The last error, which is not logged twice running. */
 	char *complaint;
@@ -31,7 +31,5 @@ struct post {
 void post_set_section(struct post *post, const struct section *section, bool asked);
 /* Looks at the interface, and does what is due. */
 void post_tend(struct post *post);
-/* Brings `next` forward to when the guard has more to do. */
-void post_step_guard(struct post *post, uint64_t *next);
 /* The filter stays. */
 void post_leave(struct post *post);

@@ -194,14 +194,9 @@ int service_run(const char *path)
 			next_round = kernel_now() + ROUND_INTERVAL;
 		}
 
-		uint64_t next = next_round;
-
-		for (size_t i = 0; i < service.config.n_sections; i++)
-			post_step_guard(&service.posts[i], &next);
-
 		uint64_t now = kernel_now();
 
-		http_serve(service.http, (int)howmany(MAX(next, now) - now, NS_PER_MS));
+		http_serve(service.http, (int)howmany(MAX(next_round, now) - now, NS_PER_MS));
 	}
 	notice("stopped; the filters stay attached");
 	return 0;
