@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include "headers/wire.h"
+#include "learn/addresses.h"
 #include "scripts/bench/floods/trial.h"
 
 #define VICTIM "192.0.2.1"
@@ -67,6 +68,23 @@ static void a_floods_tail_is_found_when_peacetime_is_quiet(void **state)
 	for (size_t i = 0; i < surge.count; i++)
 		missed += rules_match(&rules, &surge.packets[i]) < 0;
 	assert_in_range(missed, 0, surge.count / 100);
+}
+
+static double side_effects_of(uint8_t proto, uint8_t type)
+{
+	struct packet packet = { .features = { .ip_proto = proto, .icmp_type = type } };
+	struct rows rows = { &(const struct row *){ &(struct row){ .packet = &packet } }, 1 };
+
+	return kinship_of(&rows, &rows).side_effects;
+}
+
+static void errors_of_both_icmps_are_side_effects(void **state)
+{
+	assert_true(side_effects_of(PROTO_ICMP, 3) == 1);
+	assert_true(side_effects_of(PROTO_ICMP, 8) == 0);
+	assert_true(side_effects_of(PROTO_ICMPV6, 1) == 1);
+	/* Path MTU discovery needs "packet too big". */
+	assert_true(side_effects_of(PROTO_ICMPV6, 2) == 0);
 }
 
 static void a_changing_flood_is_followed(void **state)
@@ -296,6 +314,7 @@ int main(void)
 		cmocka_unit_test(floods_are_stopped),
 		cmocka_unit_test(the_generic_baseline_stands_in),
 		cmocka_unit_test(a_floods_tail_is_found_when_peacetime_is_quiet),
+		cmocka_unit_test(errors_of_both_icmps_are_side_effects),
 		cmocka_unit_test(a_changing_flood_is_followed),
 		cmocka_unit_test(an_application_that_began_with_the_flood_is_spared),
 		cmocka_unit_test(ordinary_surges_get_no_rule),

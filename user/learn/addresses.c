@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "learn/addresses.h"
 
+#include <netinet/icmp6.h>
 #include <netinet/ip_icmp.h>
 
 #include "headers/wire.h"
@@ -100,6 +101,9 @@ static double share_of_side_effects(const struct rows *part, const struct rows *
 		else if (f->ip_proto == PROTO_ICMP)
 			count += f->icmp_type == ICMP_DEST_UNREACH ||
 				 f->icmp_type == ICMP_TIME_EXCEEDED;
+		else if (f->ip_proto == PROTO_ICMPV6)
+			count += f->icmp_type == ICMP6_DST_UNREACH ||
+				 f->icmp_type == ICMP6_TIME_EXCEEDED;
 		else
 			count += f->sport < IPPORT_RESERVED && from_port[f->sport] > common;
 	}
