@@ -63,9 +63,8 @@ static int add_layer(struct perceptron *perceptron, const struct stage *before)
 
 	uint16_t *weights = xcalloc(before->n_outputs * width, sizeof(*weights));
 
-	perceptron->layers[shape->n_layers++] = (struct perceptron_layer){
-		dense, activation_after(&perceptron->bundle->pipeline, dense), weights
-	};
+	perceptron->layers[shape->n_layers++] =
+		(struct perceptron_layer){ dense, activation_after(dense), weights };
 	shape->widths[shape->n_layers] = width;
 	for (size_t i = 0; i < dense->n_inputs; i++) {
 		uint32_t value = dense->inputs[i] - before->first_output;

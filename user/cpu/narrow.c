@@ -13,7 +13,7 @@ static bool is_narrow(const struct pipeline *pipeline, const struct stage *stage
 	if (stage->kind != STAGE_DENSE || stage->dense.shift || !stage->n_inputs)
 		return false;
 
-	struct activation activation = activation_after(pipeline, stage);
+	struct activation activation = activation_after(stage);
 	bool narrow = true;
 
 	for (uint32_t i = 0; i < stage->n_inputs; i++)
@@ -42,7 +42,7 @@ static bool goes_on(const struct pipeline *pipeline, const struct stage *last)
 		if (next->inputs[i] - last->first_output >= last->n_outputs ||
 		    (i && next->inputs[i] <= next->inputs[i - 1]))
 			return false;
-	return only_next_reads(pipeline, last);
+	return last->only_next_reads;
 }
 
 /* A layer that follows another in the chain reads all its outputs, some with no weight. */
@@ -86,7 +86,7 @@ struct narrow_chain *narrow_chain_new(const struct pipeline *pipeline, const str
 
 	chain->first = stage;
 	do {
-		struct activation activation = activation_after(pipeline, stage);
+		struct activation activation = activation_after(stage);
 		struct narrow_layer *layer = append(chain->layers, chain->n_layers);
 
 		*layer = layer_new(stage, chain->last, activation);

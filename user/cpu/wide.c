@@ -62,7 +62,7 @@ static union wide_weight *place_weights(const struct stage *stage, bool reals)
 
 struct wide_layer *wide_layer_new(const struct pipeline *pipeline, const struct stage *stage)
 {
-	struct activation activation = activation_after(pipeline, stage);
+	struct activation activation = activation_after(stage);
 	struct wide_layer *layer = xcalloc(1, sizeof(*layer));
 
 	layer->stage = stage;

@@ -3,15 +3,6 @@
 
 #include "base/memory.h"
 
-bool only_next_reads(const struct pipeline *pipeline, const struct stage *stage)
-{
-	for (const struct stage *later = stage + 2; later <= pipeline_decision(pipeline); later++)
-		for (uint32_t i = 0; i < later->n_inputs; i++)
-			if (later->inputs[i] - stage->first_output < stage->n_outputs)
-				return false;
-	return true;
-}
-
 static bool works_on_each(const struct stage *next, uint32_t i)
 {
 	if (next->kind == STAGE_ALU)
@@ -19,8 +10,7 @@ static bool works_on_each(const struct stage *next, uint32_t i)
 	return lookup_table_of(next, i)->width == 1 && next->lookup.reads[i].first_output == i;
 }
 
-static const struct stage *finisher(const struct pipeline *pipeline, const struct stage *stage,
-				    enum stage_kind kind)
+static const struct stage *finisher(const struct stage *stage, enum stage_kind kind)
 {
 	const struct stage *next = stage + 1;
 
@@ -30,14 +20,14 @@ static const struct stage *finisher(const struct pipeline *pipeline, const struc
 	for (uint32_t i = 0; i < next->n_inputs; i++)
 		if (next->inputs[i] != stage->first_output + i || !works_on_each(next, i))
 			return NULL;
-	return only_next_reads(pipeline, stage) ? next : NULL;
+	return stage->only_next_reads ? next : NULL;
 }
 
-struct activation activation_after(const struct pipeline *pipeline, const struct stage *dense)
+struct activation activation_after(const struct stage *dense)
 {
-	const struct stage *alu = finisher(pipeline, dense, STAGE_ALU);
+	const struct stage *alu = finisher(dense, STAGE_ALU);
 
-	return (struct activation){ alu, alu ? finisher(pipeline, alu, STAGE_LOOKUP) : NULL };
+	return (struct activation){ alu, alu ? finisher(alu, STAGE_LOOKUP) : NULL };
 }
 
 int64_t activation_value(struct activation activation, uint32_t i, int64_t index)

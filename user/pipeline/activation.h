@@ -14,13 +14,10 @@ struct activation {
 	const struct stage *lookup;
 };
 
-struct activation activation_after(const struct pipeline *pipeline, const struct stage *dense);
+struct activation activation_after(const struct stage *dense);
 
 /* Output i, given its sum after the addend and the shift. Any index is safe. */
 int64_t activation_value(struct activation activation, uint32_t i, int64_t index);
-
-/* Whether no stage but the next reads the outputs. */
-bool only_next_reads(const struct pipeline *pipeline, const struct stage *stage);
 
 /* The stage whose outputs are the result. */
 static inline const struct stage *activation_last(struct activation activation,

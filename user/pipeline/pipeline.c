@@ -39,6 +39,21 @@ struct span *stage_domains(const struct pipeline *pipeline, const struct stage *
 	return domains;
 }
 
+static size_t stages_up_to(const struct pipeline *pipeline, uint32_t reg)
+{
+	return bisect(pipeline->n_stages, i, pipeline->stages[i].first_output <= reg);
+}
+
+static void note_reads(struct pipeline *pipeline, const struct stage *reader)
+{
+	for (uint32_t i = 0; i < reader->n_inputs; i++) {
+		size_t after = stages_up_to(pipeline, reader->inputs[i]);
+
+		if (after && after < pipeline->n_stages)
+			pipeline->stages[after - 1].only_next_reads = false;
+	}
+}
+
 long pipeline_add(struct pipeline *pipeline, struct stage *given)
 {
 	scoped(stage_free) struct stage stage = take(*given);
@@ -58,7 +73,9 @@ long pipeline_add(struct pipeline *pipeline, struct stage *given)
 
 	for (uint32_t i = 0; i < stage.n_outputs; i++)
 		*append(pipeline->registers, pipeline->n_registers) = outputs[i];
+	note_reads(pipeline, &stage);
 	stage.first_output = first_output;
+	stage.only_next_reads = true;
 	*append(pipeline->stages, pipeline->n_stages) = take(stage);
 	return first_output;
 }
@@ -74,7 +91,7 @@ void pipeline_free(struct pipeline *pipeline)
 
 const struct stage *pipeline_writer(const struct pipeline *pipeline, uint32_t reg)
 {
-	size_t after = bisect(pipeline->n_stages, i, pipeline->stages[i].first_output <= reg);
+	size_t after = stages_up_to(pipeline, reg);
 
 	return after ? &pipeline->stages[after - 1] : NULL;
 }

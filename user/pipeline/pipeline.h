@@ -203,6 +203,8 @@ struct stage {
 	/* Set by pipeline_add(). */
 	uint32_t first_output;
 	uint32_t n_outputs;
+	/* Kept by pipeline_add(): no stage after the next one reads these outputs. */
+	bool only_next_reads;
 	union {
 		struct range_stage range;
 		struct forest_stage forest;

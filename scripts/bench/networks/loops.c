@@ -45,7 +45,7 @@ static void write_coding(const struct writer *w, const struct stage *stage)
 /* The plain loop runs over all of the layer before, and the units that were cut out weigh 0. */
 static void write_dense(const struct writer *w, const struct stage *stage)
 {
-	struct activation activation = activation_after(&w->bundle->pipeline, stage);
+	struct activation activation = activation_after(stage);
 	uint32_t first = stage->inputs[0], count = stage->inputs[stage->n_inputs - 1] + 1 - first;
 
 	begin_array(w, "__s32", "weights");

@@ -80,7 +80,7 @@ static void fill_table(struct lanes *lanes, struct finish_table *finish)
 
 struct lanes lanes_new(struct emitter *e, const struct stage *stage)
 {
-	struct lanes lanes = { e, stage, activation_after(e->pipeline, stage),
+	struct lanes lanes = { e, stage, activation_after(stage),
 			       xcalloc(stage->n_outputs, sizeof(struct lane)), .base = SIZE_MAX };
 
 	if (lanes.activation.alu && !plan_tables(&lanes))
